@@ -1,0 +1,5 @@
+import sys
+
+from dialact.cli import main
+
+sys.exit(main())

@@ -1,0 +1,48 @@
+"""The `dialact` command. Each command lives in its own module, which imports heavy libraries only when it runs."""
+
+import os
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from dialact import __version__
+from dialact.errors import DialactError
+
+# name: (module in this package, summary). The module defines a function of the command's name.
+COMMANDS = {
+    "train": ("train", "Learn rules from coded dialogues."),
+    "tag": ("tag", "Add a predicted act to each utterance."),
+    "evaluate": ("evaluate", "Score a model on coded dialogues."),
+    "crossval": ("evaluate", "Score the training options by cross-validation over dialogues."),
+    "inspect": ("inspect", "Show what dialact reads in your files."),
+    "rules": ("rules", "List a model's rules."),
+    "update": ("train", "Refine a model with more coded dialogues."),
+    "cues": ("cues", "List the phrases that signal acts."),
+}
+
+app = App(
+    name="dialact",
+    help="Learn readable rules from coded conversations, and tag new ones with dialogue acts.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+for _name, (_module, _summary) in COMMANDS.items():
+    app.command(f"dialact.cli.{_module}:{_name}", name=_name, help=_summary)
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run a command. A user's mistake gives one message and status 2."""
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except (DialactError, CycloptsError) as error:
+        print(f"dialact: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        # Python flushes standard output again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,92 @@
+"""Dialogues as columns of arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer[Any]]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges [start, start + length), end to end."""
+    ends = lengths.cumsum()
+    return (starts - ends + lengths).repeat(lengths) + np.arange(ends[-1] if len(ends) else 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Utterances in spoken order, one dialogue after another. Make one with `dialact.read`."""
+
+    table: pl.DataFrame
+    """A row an utterance. Text columns `dialogue`, `speaker`, `text` (never null) and `act` (null when uncoded);
+    `start` and `end` in seconds (null when unknown); `source` and `row`, which say where the utterance came from."""
+    starts: Ints
+    """Dialogue `d` is rows `starts[d]` to `starts[d + 1]`. Names in `dialogue` may repeat across files."""
+    columns: pl.DataFrame = field(default_factory=pl.DataFrame)
+    """The user's own columns as text, row for row with `table`."""
+    roles: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The user's columns that were read as `dialogue`, `speaker`, `text` and `act`."""
+    sources: tuple[Any, ...] = ()
+    """What `dialact.formats` needs to give each input back with codes added."""
+    notes: tuple[str, ...] = ()
+    """What the reader guessed, merged or left out."""
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    def __repr__(self) -> str:
+        return f"<Corpus: {self.n_dialogues} dialogues, {len(self)} utterances, {self.n_labelled} coded>"
+
+    @property
+    def n_dialogues(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def n_labelled(self) -> int:
+        return len(self) - self.table["act"].null_count()
+
+    @cached_property
+    def dialogue_of_row(self) -> Ints:
+        return np.repeat(np.arange(self.n_dialogues), np.diff(self.starts))
+
+    @cached_property
+    def act_counts(self) -> dict[str, int]:
+        """How often each act occurs: the commonest first, ties in alphabetical order."""
+        counts = self.table["act"].drop_nulls().value_counts().iter_rows()
+        return dict(sorted(counts, key=lambda pair: (-pair[1], pair[0])))
+
+    def act_ids(self, acts: Sequence[str]) -> Ints:
+        """Each utterance's coded act as an index into `acts`; -1 when it is uncoded or not listed."""
+        ids = self.table["act"].cast(pl.Enum(acts), strict=False).to_physical()
+        return ids.cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
+
+    def rows_of(self, dialogues: Ints) -> Ints:
+        return spans(self.starts[dialogues], np.diff(self.starts)[dialogues])
+
+    def select(self, dialogues: Ints) -> "Corpus":
+        """The given dialogues, in the given order."""
+        rows = self.rows_of(dialogues)
+        starts = np.concatenate([[0], np.diff(self.starts)[dialogues].cumsum()])
+        columns = self.columns[rows] if self.columns.width else self.columns
+        return replace(self, table=self.table[rows], starts=starts, columns=columns)
+
+    def with_acts(self, acts: Sequence[str | None] | pl.Series) -> "Corpus":
+        """The same utterances with other codes."""
+        return replace(self, table=self.table.with_columns(pl.Series("act", acts, dtype=pl.String)))
+
+    def followed_by(self, other: "Corpus") -> "Corpus":
+        """Both corpora as one, for training. It cannot be written back to their files."""
+        parts = [c.columns if c.columns.width else c.table.select("text") for c in (self, other)]
+        return Corpus(
+            pl.concat([self.table, other.table], how="diagonal_relaxed"),
+            np.concatenate([self.starts, other.starts[1:] + len(self)]),
+            pl.concat(parts, how="diagonal_relaxed"),
+            self.roles,
+        )
