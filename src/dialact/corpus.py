@@ -67,6 +67,12 @@ class Corpus:
         ids = self.table["act"].cast(pl.Enum(acts), strict=False).to_physical()
         return ids.cast(pl.Int32).fill_null(-1).to_numpy(writable=True)
 
+    def column(self, name: str) -> pl.Series | None:
+        """The user's column of that name, in that letter case if there is one and otherwise in any."""
+        folded = name.strip().casefold()
+        names = sorted((n for n in self.columns.columns if n.strip().casefold() == folded), key=name.__ne__)
+        return self.columns[names[0]] if names else None
+
     def rows_of(self, dialogues: Ints) -> Ints:
         return spans(self.starts[dialogues], np.diff(self.starts)[dialogues])
 

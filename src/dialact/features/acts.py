@@ -1,0 +1,95 @@
+"""Features that read the system's current acts.
+
+An array of acts has an entry for each row and one more for the boundary row, whose act is the number of acts.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dialact.corpus import Ints
+from dialact.features.frame import REACH, Frame
+from dialact.features.registry import FEATURES, Combine, Feature
+
+_OPEN_SPAN = 6
+_NEARER = np.tri(_OPEN_SPAN, k=-1, dtype=np.bool_)
+
+
+def _within_reach(frame: Frame, rows: Ints) -> Ints:
+    offsets = rows - frame.rows
+    inside = (offsets != 0) & (abs(offsets) <= REACH) & (offsets >= -frame.n_before) & (offsets <= frame.n_after)
+    return np.where(inside, rows, len(frame))[:, None]
+
+
+def _own(frame: Frame, step: int) -> Ints:
+    codes = frame.speaker_codes[0]
+    order = codes.argsort(kind="stable")[::-step]
+    rows = frame.rows.copy()
+    rows[order[1:]] = np.where(codes.take(order[1:]) == codes.take(order[:-1]), order[:-1], order[1:])
+    return _within_reach(frame, rows)
+
+
+def _next_turn(frame: Frame) -> Ints:
+    turns = np.append(frame.new_turn.nonzero()[0], len(frame))
+    return _within_reach(frame, turns.take(frame.new_turn.cumsum()))
+
+
+def _nearest_open(frame: Frame, acts: Sequence[str]) -> Combine:
+    id_of = {act: i for i, act in enumerate(acts)}
+    closes = np.zeros((len(acts) + 1, len(acts) + 1), np.bool_)
+    for opener, closers in frame.lexicon.pairs.items():
+        if opener in id_of:
+            closes[id_of[opener], [id_of[act] for act in closers if act in id_of]] = True
+    opens = closes.any(1)
+
+    def combine(earlier: Ints) -> Ints:
+        is_open = opens[earlier] & ~(closes[earlier[:, :, None], earlier[:, None, :]] & _NEARER).any(2)
+        return np.where(is_open.any(1), earlier[np.arange(len(earlier)), is_open.argmax(1)], len(acts))
+
+    return combine
+
+
+FEATURES.update(
+    (feature.name, feature)
+    for feature in (
+        Feature("da", "is tagged {}", sources=lambda frame: frame.rows[:, None]),
+        Feature("da_own", "follows its speaker's own {}", sources=lambda frame: _own(frame, -1), back=REACH),
+        Feature(
+            "da_other",
+            "follows another speaker's {}",
+            sources=lambda frame: _within_reach(frame, frame.turn_start - 1),
+            back=REACH,
+        ),
+        Feature("da_own_next", "leads to its speaker's own {}", sources=lambda frame: _own(frame, 1), ahead=REACH),
+        Feature("da_other_next", "leads to another speaker's {}", sources=_next_turn, ahead=REACH),
+        Feature(
+            "da_open",
+            "follows an unanswered {}",
+            sources=lambda frame: np.stack([frame.shifted(-k) for k in range(1, _OPEN_SPAN + 1)], 1),
+            combine=_nearest_open,
+            back=_OPEN_SPAN,
+            needs=("pairs",),
+        ),
+    )
+)
+
+
+class ActReader:
+    """Reads one act feature at one offset."""
+
+    def __init__(self, frame: Frame, name: str, offset: int, acts: Sequence[str]) -> None:
+        feature = FEATURES[name]
+
+        def find_sources() -> Ints:
+            assert feature.sources
+            own = feature.sources(frame)
+            if not offset:
+                return own
+            return np.concatenate((own, np.full((1, own.shape[1]), len(frame)))).take(frame.shifted(offset), 0)
+
+        self.sources = frame.remember((name, offset), find_sources)
+        self._only = self.sources[:, 0]
+        self._combine = feature.combine and feature.combine(frame, acts)
+
+    def read(self, acts: Ints, rows: Ints) -> Ints:
+        return self._combine(acts[self.sources[rows]]) if self._combine else acts[self._only[rows]]

@@ -1,0 +1,161 @@
+"""The utterances that features read, and the values that features give."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from dialact.corpus import Bools, Corpus, Floats, Ints
+from dialact.features.keys import BOUNDARY_KEY, Keys, first_in_row, keys_of
+from dialact.features.lexicon import Lexicon
+from dialact.features.tokens import Tokens, is_word, normalise, tokenise
+
+T = TypeVar("T")
+
+REACH = 12
+"""No feature looks further than this many utterances from its own, which keeps live tagging's cost flat."""
+
+_BOUNDARY = np.array([BOUNDARY_KEY], np.uint64)
+
+
+class Values(NamedTuple):
+    """A feature's values for rows 0 to n - 1 and for row n, which stands for all that is beyond a dialogue's edge."""
+
+    keys: Keys
+    starts: Ints | None
+    """Row `i` has entries `starts[i]` to `starts[i + 1]`. `None` when each row has exactly one."""
+    spell: Callable[[int], str]
+    """The text of an entry other than the last."""
+
+
+def one_each(keys: Keys, spell: Callable[[int], str]) -> Values:
+    return Values(np.concatenate((keys, _BOUNDARY)), None, spell)
+
+
+def several(n_rows: int, rows: Ints, keys: Keys, spell: Callable[[int], str]) -> Values:
+    """Any number of values a row, from (row, key) entries in any order and with repeats."""
+    kept = first_in_row(rows, keys)
+    starts = rows.take(kept).searchsorted(np.arange(n_rows + 2))
+    starts[-1] += 1
+    return Values(np.concatenate((keys.take(kept), _BOUNDARY)), starts, lambda entry: spell(kept[entry]))
+
+
+class Choices:
+    """A fixed set of values, picked by index."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+        self.keys = keys_of(names)
+
+    def pick(self, codes: Ints | Bools) -> Values:
+        return one_each(self.keys.take(codes), lambda entry: self.names[int(codes[entry])])
+
+
+def factorise(texts: Sequence[str]) -> tuple[Ints, list[str]]:
+    code_of: defaultdict[str, int] = defaultdict(count().__next__)
+    return np.fromiter(map(code_of.__getitem__, texts), np.intp, len(texts)), list(code_of)
+
+
+@dataclass(eq=False)
+class Frame:
+    """Whole dialogues, or the latest utterances of one. It remembers whatever was worked out about them."""
+
+    texts: Sequence[str]
+    speakers: Sequence[str]
+    starts: Ints
+    lexicon: Lexicon
+    times: tuple[Floats, Floats]
+    """Start and end in seconds, NaN when unknown."""
+    columns: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    _memo: dict[Hashable, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, corpus: Corpus, lexicon: Lexicon, columns: Sequence[str] = ()) -> "Frame":
+        """A column that the corpus lacks is empty on every row."""
+        table = corpus.table
+        extra = {
+            name: [""] * len(corpus) if found is None else found.fill_null("").str.strip_chars().to_list()
+            for name, found in ((name, corpus.column(name)) for name in columns)
+        }
+        times = table["start"].to_numpy(), table["end"].to_numpy()
+        return cls(table["text"].to_list(), table["speaker"].to_list(), corpus.starts, lexicon, times, extra)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return self._memo[key]  # type: ignore[no-any-return]
+
+    def with_lexicon(self, lexicon: Lexicon) -> "Frame":
+        """The same utterances under a lexicon with the same case setting, without tokenising them again."""
+        other = Frame(self.texts, self.speakers, self.starts, lexicon, self.times, self.columns)
+        other.tokens = self.tokens
+        return other
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.arange(len(self))
+
+    @cached_property
+    def dialogues(self) -> Ints:
+        return np.arange(len(self.starts) - 1).repeat(self.starts[1:] - self.starts[:-1])
+
+    @cached_property
+    def n_before(self) -> Ints:
+        """How many utterances of its dialogue come before each."""
+        return self.rows - self.starts.take(self.dialogues)
+
+    @cached_property
+    def n_after(self) -> Ints:
+        return self.starts[1:].take(self.dialogues) - self.rows - 1
+
+    def shifted(self, offset: int) -> Ints:
+        """For each row, the row at `offset` from it, or the boundary row."""
+        if not offset:
+            return self.rows
+        room = self.n_before if offset < 0 else self.n_after
+        return self.remember(offset, lambda: np.where(room >= abs(offset), self.rows + offset, len(self)))
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return tokenise(self.texts, self.lexicon.keep_case)
+
+    @cached_property
+    def is_word(self) -> Bools:
+        return self.tokens.test(is_word)
+
+    @cached_property
+    def words(self) -> Tokens:
+        """The tokens without punctuation."""
+        return self.tokens.where(self.is_word)
+
+    @cached_property
+    def classed(self) -> "Frame":
+        """The same utterances with each word of a class replaced by the class."""
+        other = self.with_lexicon(self.lexicon)
+        other.tokens = self.tokens.renamed(self.lexicon.classed)
+        return other
+
+    @cached_property
+    def speaker_codes(self) -> tuple[Ints, list[str]]:
+        codes, names = factorise(self.speakers)
+        merged, names = factorise([normalise(name, self.lexicon.keep_case) for name in names])
+        return merged.take(codes), names
+
+    @cached_property
+    def new_turn(self) -> Bools:
+        codes = self.speaker_codes[0]
+        changed = self.n_before == 0
+        changed[1:] |= codes[1:] != codes[:-1]
+        return changed
+
+    @cached_property
+    def turn_start(self) -> Ints:
+        """The first row of each row's turn."""
+        return np.maximum.accumulate(self.rows * self.new_turn)

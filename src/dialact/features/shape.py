@@ -1,0 +1,37 @@
+"""An utterance's length and punctuation."""
+
+import numpy as np
+
+from dialact.features.frame import Choices, Frame, Values, one_each, several
+from dialact.features.keys import key_of
+from dialact.features.registry import feature
+
+_LENGTHS = Choices("0", "1", "2", "3", "4", "5-7", "8-10", ">10")
+_LENGTH_EDGES = np.array([1, 2, 3, 4, 5, 8, 11])
+_THRESHOLDS = np.array([1, 2, 3, 5, 10, 20, 40])
+_LONGER = Choices(*map(str, _THRESHOLDS))
+_NONE = np.uint64(key_of("none"))
+
+
+@feature(
+    "u_length",
+    {name: f"has {name.replace('-', ' to ').replace('>', 'more than ')} words" for name in _LENGTHS.names}
+    | {"1": "has 1 word"},
+)
+def length(frame: Frame) -> Values:
+    return _LENGTHS.pick(_LENGTH_EDGES.searchsorted(frame.words.lengths, "right"))
+
+
+@feature("u_longer", "has more than {} words", multiple=True)
+def longer(frame: Frame) -> Values:
+    rows, codes = (frame.words.lengths[:, None] > _THRESHOLDS).nonzero()
+    return several(len(frame), rows, _LONGER.keys.take(codes), lambda entry: _LONGER.names[codes[entry]])
+
+
+@feature("u_punct", 'has the final punctuation "{}"')
+def punctuation(frame: Frame) -> Values:
+    tokens = frame.tokens
+    last = tokens.starts[1:] - 1
+    marked = (tokens.lengths > 0) & ~np.append(frame.is_word, True).take(last)
+    keys = np.where(marked, tokens.keys.take(last), _NONE)
+    return one_each(keys, lambda row: tokens.phrase(last[row], 1) if marked[row] else "none")

@@ -1,0 +1,124 @@
+"""Words and phrases of an utterance."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from dialact.corpus import Bools, Ints
+from dialact.features.frame import Frame, Values, one_each, several
+from dialact.features.keys import KeyTable, key_of, keys_of
+from dialact.features.registry import feature
+from dialact.features.tokens import Tokens
+
+SENTENCE_ENDS = frozenset([".", "?", "!", "...", "。", "？", "！", "؟", "।"])
+_NO_WORD = np.uint64(key_of(""))
+
+text_feature = partial(feature, text=True, quotes=True)
+
+
+def phrases(tokens: Tokens, positions: Sequence[tuple[Ints, int]], among: KeyTable | None = None) -> Values:
+    """The phrases that start at the given positions, for each (positions, length)."""
+    starts = np.concatenate([at for at, _ in positions])
+    keys = np.concatenate([tokens.phrase_keys(at, length) for at, length in positions])
+    lengths = np.array([length for _, length in positions], np.int8).repeat([len(at) for at, _ in positions])
+    if among:
+        kept = among.find(keys)[0]
+        starts, keys, lengths = starts[kept], keys[kept], lengths[kept]
+    rows = tokens.rows.take(starts)
+    return several(len(tokens.lengths), rows, keys, lambda i: tokens.phrase(starts[i], int(lengths[i])))
+
+
+def ngrams(tokens: Tokens, *lengths: int, among: KeyTable | None = None) -> Values:
+    return phrases(tokens, [((tokens.room >= length).nonzero()[0], length) for length in lengths], among)
+
+
+def _edge(words: Tokens, length: int, at_end: bool = False) -> Values:
+    """The first or last `length` words, or as many as there are."""
+    lengths = np.minimum(words.lengths, length)
+    starts = words.starts[1:] - lengths if at_end else words.starts[:-1]
+    keys = np.where(lengths > 0, words.keys.take(starts), _NO_WORD)
+    for k in range(2, length + 1):
+        keys = np.where(lengths == k, words.phrase_keys(starts, k), keys)
+    return one_each(keys, lambda row: words.phrase(starts[row], lengths[row]))
+
+
+@text_feature("u_mem", 'contains "{}"', multiple=True)
+def member(frame: Frame) -> Values:
+    return ngrams(frame.tokens, 1)
+
+
+@text_feature("u_bigram", 'contains "{}"', multiple=True)
+def bigram(frame: Frame) -> Values:
+    return ngrams(frame.tokens, 2)
+
+
+@text_feature("u_trigram", 'contains "{}"', multiple=True)
+def trigram(frame: Frame) -> Values:
+    return ngrams(frame.tokens, 3)
+
+
+@lru_cache(maxsize=8)
+def _cue_table(cues: tuple[str, ...]) -> KeyTable:
+    return KeyTable(keys_of(list(set(cues))))
+
+
+@text_feature("u_cue", 'contains the cue "{}"', multiple=True, needs=("cues",))
+def cue(frame: Frame) -> Values:
+    return ngrams(frame.tokens, 1, 2, 3, among=_cue_table(frame.lexicon.cues))
+
+
+@text_feature("u_first", 'starts with "{}"')
+def first(frame: Frame) -> Values:
+    return _edge(frame.words, 1)
+
+
+@text_feature("u_first2", 'starts with "{}"')
+def first_two(frame: Frame) -> Values:
+    return _edge(frame.words, 2)
+
+
+@text_feature("u_first3", 'starts with "{}"')
+def first_three(frame: Frame) -> Values:
+    return _edge(frame.words, 3)
+
+
+@text_feature("u_last", 'ends with "{}"')
+def last(frame: Frame) -> Values:
+    return _edge(frame.words, 1, at_end=True)
+
+
+@text_feature("u_last2", 'ends with "{}"')
+def last_two(frame: Frame) -> Values:
+    return _edge(frame.words, 2, at_end=True)
+
+
+@text_feature("u_short", 'is just "{}"', multiple=True)
+def short(frame: Frame) -> Values:
+    words = frame.words
+    return phrases(words, [(words.starts[:-1][words.lengths == length], length) for length in (1, 2, 3, 4)])
+
+
+@text_feature("u_early", 'has "{}" among its first four words', multiple=True)
+def early(frame: Frame) -> Values:
+    words = frame.words
+    return phrases(words, [((words.lengths.take(words.rows) - words.room < 4).nonzero()[0], 1)])
+
+
+def _opening(frame: Frame, after: Bools) -> Values:
+    """The first one and two words after each token marked in `after`, and at the utterance's start."""
+    words = frame.words
+    marks = after.cumsum()[frame.is_word] + words.rows
+    opens = np.ones(len(marks), np.bool_)
+    opens[1:] = marks[1:] != marks[:-1]
+    return phrases(words, [((opens & (words.room >= length)).nonzero()[0], length) for length in (1, 2)])
+
+
+@text_feature("u_sentence", 'has a sentence that starts with "{}"', multiple=True)
+def sentence(frame: Frame) -> Values:
+    return _opening(frame, frame.tokens.test(SENTENCE_ENDS.__contains__))
+
+
+@text_feature("u_clause", 'has "{}" at its start or after punctuation', multiple=True)
+def clause(frame: Frame) -> Values:
+    return _opening(frame, ~frame.is_word)

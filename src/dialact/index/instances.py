@@ -1,0 +1,219 @@
+"""The instances of a set of conditions on each utterance, as keys.
+
+An instance's key is the sum, over its conditions, of the value's key times a factor that stands for the feature and
+offsets. So the order of conditions does not matter, and a rule's key is worked out without looking at a corpus.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from dialact.corpus import Bools, Ints, spans
+from dialact.features import ActReader, Frame, Values, lookup
+from dialact.features.frame import Choices
+from dialact.features.keys import MASK, Keys, KeyTable, first_in_row, key_of, word_key
+from dialact.features.tokens import normalise, split
+from dialact.rules import Condition, Value, Variable
+
+Shape = tuple[Condition, ...]
+"""The conditions of a template, or some of them."""
+
+
+class Slot(NamedTuple):
+    """A condition without its value."""
+
+    feature: str
+    offsets: tuple[int, ...]
+    classes: bool
+    multiple: bool
+    factor: int
+
+
+@lru_cache(maxsize=1 << 12)
+def _slot(feature: str, offsets: tuple[int, ...], classes: bool, multiple: bool) -> Slot:
+    offsets = tuple(sorted(offsets))
+    return Slot(feature, offsets, classes, multiple or len(offsets) > 1, word_key(f"{feature}{offsets}{classes}") | 1)
+
+
+def slot_of(condition: Condition) -> Slot:
+    feature = lookup(condition.feature)
+    return _slot(feature.name, condition.offsets, feature.text and condition.reads_classes, feature.multiple)
+
+
+def value_key(condition: Condition, keep_case: bool) -> int:
+    """The key of a condition's value, spelled as the feature would spell it."""
+    value = condition.value
+    assert not isinstance(value, Variable)
+    if value is not None and lookup(condition.feature).text:
+        parts = ([part] if part[0] == "$" else split(part, keep_case) for part in value.split())
+        value = " ".join(token for part in parts for token in part)
+    elif value is not None and condition.feature == "s":
+        value = normalise(value, keep_case)
+    return key_of(value)
+
+
+def instance_key(terms: Iterable[tuple[Slot, int]]) -> int:
+    return sum(slot.factor * key for slot, key in terms) & MASK
+
+
+class Instances(NamedTuple):
+    owners: Ints
+    """Each instance's utterance, as a position in the rows that were asked for. Ascending."""
+    keys: Keys
+    entries: list[Ints]
+    """For each condition, each instance's entry in that feature's values."""
+
+
+class View:
+    """A frame under one assignment of acts."""
+
+    def __init__(
+        self, frame: Frame, acts: Ints | None = None, act_names: Sequence[str] = (), private: bool = False
+    ) -> None:
+        self.frame, self.acts, self.act_names, self.private = frame, acts, act_names, private
+        self._act_values: dict[str, Values] = {}
+
+    def values(self, slot: Slot) -> Values:
+        feature = lookup(slot.feature)
+        if extract := feature.extract:
+            frame = self.frame.classed if slot.classes else self.frame
+            return frame.remember(feature.name, lambda: extract(frame))
+        if feature.name not in self._act_values:
+            assert self.acts is not None
+            codes = ActReader(self.frame, feature.name, 0, self.act_names).read(self.acts, self.frame.rows)
+            self._act_values[feature.name] = _act_choices(tuple(self.act_names)).pick(codes)
+        return self._act_values[feature.name]
+
+    def single_keys(self, slot: Slot, rows: Ints) -> Keys:
+        return self.values(slot).keys.take(self.frame.shifted(slot.offsets[0]).take(rows))
+
+    def entries(self, slot: Slot, rows: Ints) -> tuple[Ints, Ints]:
+        """Each distinct value that the slot has on each of `rows`: (position in `rows`, entry), by position."""
+        values, positions = self.values(slot), np.arange(len(rows))
+        parts = []
+        for offset in slot.offsets:
+            at = self.frame.shifted(offset).take(rows)
+            if values.starts is None:
+                parts.append((positions, at))
+            else:
+                starts = values.starts.take(at)
+                lengths = values.starts[1:].take(at) - starts
+                parts.append((positions.repeat(lengths), spans(starts, lengths)))
+        if len(parts) == 1:
+            return parts[0]
+        owners, entries = (np.concatenate(column) for column in zip(*parts))
+        kept = first_in_row(owners, values.keys.take(entries))
+        return owners.take(kept), entries.take(kept)
+
+    def learnable(self, slot: Slot) -> Bools | None:
+        """Which entries may fill a variable, or `None` for all.
+
+        A class variable takes only values that hold a class. With `private`, users' words and names must occur in
+        two dialogues.
+        """
+        if not slot.classes and not (self.private and lookup(slot.feature).quotes):
+            return None
+        return self.frame.remember((slot.feature, slot.classes, self.private), lambda: self._learnable(slot))
+
+    def _learnable(self, slot: Slot) -> Bools:
+        values = self.values(slot)
+        keys = values.keys[:-1]
+        allowed = np.ones(len(keys) + 1, np.bool_)
+        if slot.classes:
+            plain = self.values(slot._replace(classes=False)).keys
+            allowed[KeyTable(_distinct(plain)).find(values.keys)[0]] = False
+        if self.private:
+            dialogues = self.frame.dialogues
+            if values.starts is not None:
+                dialogues = dialogues.repeat(np.diff(values.starts[:-1]))
+            once = np.sort(keys.take(first_in_row(dialogues, keys)))
+            shared = np.zeros(len(keys), np.bool_)
+            shared[KeyTable(_distinct(once[1:][once[1:] == once[:-1]])).find(keys)[0]] = True
+            allowed[:-1] &= shared
+        return allowed
+
+    def spell(self, slot: Slot, entry: int) -> Value:
+        values = self.values(slot)
+        return None if values.keys[entry] == values.keys[-1] else values.spell(entry)
+
+
+def _distinct(keys: Keys) -> Keys:
+    keys = np.sort(keys)
+    return np.concatenate((keys[:1], keys[1:][keys[1:] != keys[:-1]]))
+
+
+@lru_cache(maxsize=8)
+def _act_choices(names: tuple[str, ...]) -> Choices:
+    return Choices(*names, None)  # type: ignore[arg-type]
+
+
+def join(view: View, n_rows: int, parts: Sequence[tuple[Slot, Ints, Ints]], unordered: Sequence[bool]) -> Instances:
+    """Every way to pick one entry from each (slot, owners, entries) on the same row.
+
+    `unordered[i]` says that part `i` is interchangeable with the one before it, so each pair is taken once.
+    """
+    owners, chosen = np.arange(n_rows), list[Ints]()
+    for i, (slot, new_owners, new_entries) in enumerate(parts):
+        if not i:
+            owners, chosen = new_owners, [new_entries]
+        elif not slot.multiple and len(new_owners) == n_rows:
+            chosen.append(new_entries.take(owners))
+        else:
+            counts = np.bincount(new_owners, minlength=n_rows)
+            lengths = counts.take(owners)
+            picked = new_entries.take(spans((counts.cumsum() - counts).take(owners), lengths))
+            owners, chosen = owners.repeat(lengths), [*(entries.repeat(lengths) for entries in chosen), picked]
+        if unordered[i]:
+            keys = view.values(slot).keys
+            kept = (keys.take(chosen[-2]) < keys.take(chosen[-1])).nonzero()[0]
+            owners, chosen = owners.take(kept), [entries.take(kept) for entries in chosen]
+    total = np.zeros(len(owners), np.uint64)
+    for (slot, _, _), entries in zip(parts, chosen):
+        total += view.values(slot).keys.take(entries) * np.uint64(slot.factor)
+    return Instances(owners, total, chosen)
+
+
+def instantiate(view: View, shape: Shape, rows: Ints) -> Instances:
+    """Every way to fill the shape's variables on each of `rows`."""
+    # Sorting makes equal slots adjacent.
+    order = sorted(range(len(shape)), key=lambda i: (slot_of(shape[i]), isinstance(shape[i].value, Variable)))
+    conditions = [shape[i] for i in order]
+    values = [condition.value for condition in conditions]
+    parts = []
+    for condition in conditions:
+        slot = slot_of(condition)
+        owners, entries = view.entries(slot, rows)
+        if isinstance(condition.value, Variable):
+            allowed = view.learnable(slot)
+        else:
+            allowed = view.values(slot).keys == np.uint64(value_key(condition, view.frame.lexicon.keep_case))
+        if allowed is not None:
+            kept = allowed.take(entries).nonzero()[0]
+            owners, entries = owners.take(kept), entries.take(kept)
+        parts.append((slot, owners, entries))
+    free = [isinstance(value, Variable) and values.count(value) == 1 for value in values]
+    unordered = [i > 0 and parts[i][0] == parts[i - 1][0] and free[i] and free[i - 1] for i in range(len(parts))]
+    owners, keys, chosen = join(view, len(rows), parts, unordered)
+
+    for i, value in enumerate(values):
+        if isinstance(value, Variable) and (first := values.index(value)) < i:
+            left, right = (view.values(parts[k][0]).keys.take(chosen[k]) for k in (first, i))
+            kept = (left == right).nonzero()[0]
+            owners, keys, chosen = owners.take(kept), keys.take(kept), [entries.take(kept) for entries in chosen]
+    return Instances(owners, keys, [chosen[order.index(i)] for i in range(len(shape))])
+
+
+def spell_instances(view: View, shape: Shape, keys: Keys, rows: Ints) -> list[Shape]:
+    """The conditions behind distinct `keys`, given for each key a row that has it."""
+    found = instantiate(view, shape, np.unique(rows))
+    hits, positions = KeyTable(keys).find(found.keys)
+    instance = np.empty(len(keys), np.intp)
+    instance[positions] = hits
+    columns = []
+    for condition, entries in zip(shape, found.entries):
+        slot = slot_of(condition)
+        spelled = (view.spell(slot, entry) for entry in entries.take(instance).tolist())
+        columns.append([Condition(condition.feature, value, condition.offsets) for value in spelled])
+    return list(zip(*columns)) if shape else [()] * len(keys)

@@ -1,0 +1,1 @@
+"""Searches over integers. Only this package imports Numba."""

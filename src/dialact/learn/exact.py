@@ -1,0 +1,111 @@
+"""Exact search: the best instance of all templates, every time."""
+
+from itertools import product
+
+import numpy as np
+
+from dialact.corpus import Ints
+from dialact.errors import DialactError
+from dialact.index.instances import Slot, View, slot_of
+from dialact.learn import exact_kernels as kernels
+from dialact.learn.catalogue import Catalogue
+from dialact.learn.plan import ANY, Candidate, Plan
+from dialact.learn.tagging import Change, Tagging
+
+MAX_BYTES = 6 << 30
+
+
+def too_large(reason: str) -> DialactError:
+    return DialactError(
+        f"these templates are too many for exact search on this corpus: {reason}. "
+        "Use --method list --samples 8 to sample rules instead, or give fewer templates."
+    )
+
+
+def count_instances(view: View, plan: Plan) -> list[float]:
+    """How many instances each of the plan's shapes has, estimated from a few thousand rows."""
+    rows = view.frame.rows[:: len(view.frame) // 2000 + 1]
+    widths: dict[Slot, Ints] = {}
+    for slot in {slot_of(condition) for shape in plan.shapes for condition in shape}:
+        widths[slot] = np.bincount(view.entries(slot, rows)[0], minlength=len(rows))
+    products = (np.prod([widths[slot_of(c)] for c in shape], 0, np.float64) for shape in plan.shapes)
+    return [float(np.mean(per_row)) * len(view.frame) for per_row in products]
+
+
+def check_size(view: View, plan: Plan) -> None:
+    """Refuse a search that would not fit in memory, before anything is built."""
+    n_rows, by_shape = len(view.frame), count_instances(view, plan)
+    by_template = (
+        by_shape[parts[0][0]] * np.prod([len(readers) for _, readers in contexts])
+        for parts, contexts in zip(plan.parts, plan.contexts)
+    )
+    # Like a vocabulary, the distinct contexts grow more slowly than the corpus.
+    n_contexts = sum(by_template) * min(1.0, 4 * n_rows**-0.3)
+    n_bytes = 8 * sum(by_shape) + 8 * n_rows * len(by_shape) + 80 * n_contexts
+    if n_bytes > MAX_BYTES:
+        raise too_large(f"they would need about {n_bytes / 2**30:.0f} GB, and the limit is {MAX_BYTES >> 30}")
+
+
+class ExactSearch:
+    def __init__(self, tagging: Tagging, catalogue: Catalogue, min_score: int, min_precision: float) -> None:
+        self.tagging, self.catalogue, self.min_score, self.min_precision = tagging, catalogue, min_score, min_precision
+        plan = tagging.plan
+        self._radix, self._n_ids = len(plan.acts) + 1, max(len(catalogue), 1)
+        if len(plan.templates) * self._n_ids * self._radix ** (plan.depth + 1) >= 1 << 63:
+            raise too_large(f"{plan.depth} conditions on acts in one template have too many combinations")
+        variants = [list(product(*(readers for _, readers in contexts))) for contexts in plan.contexts]
+        self._first_variant = np.cumsum([0, *map(len, variants)])
+        padded = [[*variant, *[-1] * (plan.depth - len(variant))] for own in variants for variant in own]
+        self._variants = np.array(padded, np.int64).reshape(len(padded), plan.depth)
+        self._shapes = np.array([parts[0][0] for parts in plan.parts], np.int64)
+        widest = max((int(np.diff(starts).max()) for starts in catalogue.starts), default=0)
+        self._room = 2 * widest * max(map(len, variants), default=0) + 1
+
+        self._table = np.zeros(1 << max(12, (4 * len(catalogue)).bit_length()), kernels.RECORD)
+        self._cells = np.zeros((len(self._table), 4), np.int32)
+        self._heap, self._risen = np.empty((1 << 12, 2), np.int64), np.empty(1 << 12, np.int64)
+        self._sizes = np.array([0, 1, 0], np.int64)
+        self.update(Change(np.arange(len(tagging.gold)), tagging.state[:0]))
+
+    def update(self, change: Change) -> None:
+        tagging, done = self.tagging, 0
+        while True:
+            done = kernels.recount(
+                *change, tagging.state, tagging.gold, tagging.weights, self.catalogue.starts, self.catalogue.ids,
+                self._shapes, tagging.plan.any_source, self._first_variant, self._variants, self._n_ids, self._radix,
+                self.min_score, self._table, self._cells, self._heap, self._risen, self._sizes, self._room, done,
+            )  # fmt: skip
+            if done == len(self._shapes) * len(change.rows):
+                return
+            self._grow()
+
+    def _grow(self) -> None:
+        n_records, n_cells, _ = self._sizes + self._room
+        if 10 * n_records > 7 * len(self._table):
+            if 2 * self._table.nbytes > MAX_BYTES:
+                raise too_large(f"their counts outgrew {MAX_BYTES >> 30} GB")
+            old, self._table = self._table, np.zeros(2 * len(self._table), kernels.RECORD)
+            kernels.rehash(old, self._table)
+        elif n_cells > len(self._cells):
+            self._cells = _doubled(self._cells)
+        else:
+            self._heap, self._risen = _doubled(self._heap), _doubled(self._risen)
+
+    def best(self) -> Candidate | None:
+        plan = self.tagging.plan
+        acts = np.zeros(plan.depth + 2, np.int64)
+        found = kernels.pop_best(
+            self._table, self._cells, self._heap, self._sizes, plan.constraints, self._n_ids, self._radix,
+            self.min_score, self.min_precision, acts,
+        )  # fmt: skip
+        if found < 0:
+            return None
+        template, instance = divmod(found, self._n_ids)
+        source, *context, target = acts.tolist()
+        return Candidate(template, (instance,), tuple(context), ANY if plan.any_source[template] else source, target)
+
+
+def _doubled(array: Ints) -> Ints:
+    grown = np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown

@@ -1,0 +1,197 @@
+"""Incremental counts for exact search (after Ngai and Florian 2001).
+
+A *context* is a rule without its target: a template, a static instance, the acts that its conditions read and the
+source act, packed into one integer whose order is the order of ties. An open-addressing table holds a record for each:
+
+    right   weight of the matching rows that are tagged correctly
+    top     at least the largest `total` among its cells
+    head    its first cell, or 0; a cell is (correct act, total weight, weight of the right rows, next cell)
+    queued  the score under which it waits in the heap, or 0
+
+The rule that changes a context's rows to act B scores `total(B) - right`. The heap holds upper bounds: a record is
+queued again when `top - right` rises, and its true score is worked out only when it comes first.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dialact.corpus import Bools, Ints
+from dialact.learn.compiled import inline, kernel
+
+RECORD = np.dtype([("key", "i8"), ("right", "i4"), ("top", "i4"), ("head", "i4"), ("queued", "i4")])
+Records = NDArray[np.void]
+N_RECORDS, N_CELLS, N_QUEUED = range(3)
+"""Positions in `sizes`."""
+ACT, TOTAL, RIGHT, NEXT = range(4)
+
+
+@inline
+def _find(table: Records, key: int) -> int:
+    """The key's slot, or the free one where it belongs. Keys start at 1."""
+    mask = len(table) - 1
+    slot = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)) & mask
+    while table[slot]["key"] != key and table[slot]["key"] != 0:
+        slot = (slot + 1) & mask
+    return slot  # type: ignore[return-value]
+
+
+@kernel
+def rehash(old: Records, new: Records) -> None:
+    for i in range(len(old)):
+        if old[i]["key"]:
+            new[_find(new, old[i]["key"])] = old[i]
+
+
+@inline
+def _precedes(score: int, key: int, heap: Ints, i: int) -> bool:
+    return score > heap[i, 0] or (score == heap[i, 0] and key < heap[i, 1])  # type: ignore[no-any-return]
+
+
+@kernel
+def _place(heap: Ints, size: int, i: int, score: int, key: int) -> None:
+    """Put (score, key) into the heap's gap at `i`, sifting up or down."""
+    while i and _precedes(score, key, heap, (i - 1) >> 1):
+        heap[i, 0], heap[i, 1] = heap[(i - 1) >> 1, 0], heap[(i - 1) >> 1, 1]
+        i = (i - 1) >> 1
+    while 2 * i + 1 < size:
+        child = 2 * i + 1
+        if child + 1 < size and _precedes(heap[child + 1, 0], heap[child + 1, 1], heap, child):
+            child += 1
+        if _precedes(score, key, heap, child):
+            break
+        heap[i, 0], heap[i, 1] = heap[child, 0], heap[child, 1]
+        i = child
+    heap[i, 0], heap[i, 1] = score, key
+
+
+@kernel
+def recount(
+    rows: Ints, before: Ints, state: Ints, gold: Ints, weights: Ints, starts: Ints, ids: Ints,
+    shapes: Ints, any_source: Bools, first_variant: Ints, variants: Ints, n_ids: int, radix: int, min_score: int,
+    table: Records, cells: Ints, heap: Ints, risen: Ints, sizes: Ints, room: int, done: int,
+) -> int:  # fmt: skip
+    """Move `rows` from the contexts of their state `before` (if it has rows) to those of their present `state`.
+
+    A variant picks one offset for each of a template's act conditions: `variants[v]` lists columns of the state, padded
+    with -1. Work goes template by template, `done` counting (template, row) pairs. It returns early with that count
+    when fewer than `room` records, cells or heap places are free.
+    """
+    depth = variants.shape[1]
+    codes = np.empty((2, len(variants)), np.int64)
+    n_codes = np.zeros(2, np.int64)
+    n_risen = 0
+    n_records, n_cells = sizes[N_RECORDS], sizes[N_CELLS]
+    while done < len(shapes) * len(rows):
+        if 10 * (n_records + room) > 7 * len(table) or n_cells + room > len(cells):
+            break
+        if sizes[N_QUEUED] + n_risen + room > len(heap):
+            break
+        t, r = divmod(done, len(rows))
+        done += 1
+        row = rows[r]
+        first, end = starts[shapes[t], row], starts[shapes[t], row + 1]
+        if weights[row] == 0 or first == end:
+            continue
+        same = len(before) > 0 and before[r, -1] == state[row, -1]
+        for side in range(0 if len(before) else 1, 2):
+            n = 0
+            for v in range(first_variant[t], first_variant[t + 1]):
+                code = 0
+                for d in range(depth):
+                    column = variants[v, d]
+                    code = code * radix + (0 if column < 0 else state[row, column] if side else before[r, column])
+                code = code * radix + (0 if any_source[t] else state[row, -1] if side else before[r, -1])
+                codes[side, n] = code
+                is_new = True
+                for k in range(n):
+                    is_new &= codes[side, k] != code
+                if side and (n >= n_codes[0] or codes[0, n] != code):
+                    same &= not is_new
+                n += is_new
+            n_codes[side] = n
+        if same and n_codes[0] == n_codes[1]:
+            continue
+
+        span = radix ** (depth + 1)
+        for side in range(0 if len(before) else 1, 2):
+            weight = weights[row] if side else -weights[row]
+            is_right = (state[row, -1] if side else before[r, -1]) == gold[row]
+            for k in range(n_codes[side]):
+                for i in range(first, end):
+                    key = (t * n_ids + ids[i]) * span + codes[side, k] + 1
+                    slot = _find(table, key)
+                    record = table[slot]
+                    if record["key"] == 0:
+                        record["key"] = key
+                        n_records += 1
+                    if is_right:
+                        record["right"] += weight
+                    if any_source[t] or not is_right:
+                        cell = record["head"]
+                        while cell and cells[cell, ACT] != gold[row]:
+                            cell = cells[cell, NEXT]
+                        if not cell:
+                            cell = n_cells
+                            n_cells += 1
+                            cells[cell, ACT], cells[cell, NEXT] = gold[row], record["head"]
+                            record["head"] = cell
+                        cells[cell, TOTAL] += weight
+                        cells[cell, RIGHT] += weight * is_right
+                        record["top"] = max(record["top"], cells[cell, TOTAL])
+                    bound = record["top"] - record["right"]
+                    if record["queued"] >= 0 and bound > record["queued"] and bound >= min_score:
+                        record["queued"] = -1 - record["queued"]  # Negative while it is listed in `risen`.
+                        risen[n_risen] = slot
+                        n_risen += 1
+
+    for i in range(n_risen):
+        record = table[risen[i]]
+        record["queued"] = -1 - record["queued"]
+        bound = record["top"] - record["right"]
+        if bound > record["queued"] and bound >= min_score:
+            record["queued"] = bound
+            sizes[N_QUEUED] += 1
+            _place(heap, sizes[N_QUEUED], sizes[N_QUEUED] - 1, np.int64(bound), record["key"])
+    sizes[N_RECORDS], sizes[N_CELLS] = n_records, n_cells
+    return done
+
+
+@kernel
+def pop_best(
+    table: Records, cells: Ints, heap: Ints, sizes: Ints, constraints: Ints, n_ids: int, radix: int,
+    min_score: int, min_precision: float, acts: Ints,
+) -> int:  # fmt: skip
+    """The best rule's `template * n_ids + instance`, or -1. Its source, context and target are left in `acts`."""
+    while sizes[N_QUEUED]:
+        bound, key = heap[0, 0], heap[0, 1]
+        record = table[_find(table, key)]
+        score = target = 0
+        if record["queued"] == bound:
+            rest, acts[0] = divmod(key - 1, radix)
+            for d in range(len(acts) - 2, 0, -1):
+                rest, acts[d] = divmod(rest, radix)
+            template = rest // n_ids
+            record["top"] = 0
+            cell = record["head"]
+            while cell:
+                acts[-1] = cells[cell, ACT]
+                allowed = True
+                for p in range(len(acts)):
+                    fixed, twin = constraints[template, p, 0], constraints[template, p, 1]
+                    allowed &= (fixed < 0 or acts[p] == fixed) and (twin < 0 or acts[p] == acts[twin])
+                if allowed:
+                    record["top"] = max(record["top"], cells[cell, TOTAL])
+                    fixes, breaks = cells[cell, TOTAL] - cells[cell, RIGHT], record["right"] - cells[cell, RIGHT]
+                    better = fixes - breaks > score or (fixes - breaks == score and acts[-1] < target)
+                    if better and fixes - breaks >= min_score and fixes / (fixes + breaks) >= min_precision:
+                        score, target = fixes - breaks, acts[-1]
+                cell = cells[cell, NEXT]
+            record["queued"] = score
+            if score == bound:
+                acts[-1] = target
+                return rest  # type: ignore[no-any-return]
+        if not score:
+            sizes[N_QUEUED] -= 1
+            score, key = heap[sizes[N_QUEUED], 0], heap[sizes[N_QUEUED], 1]
+        _place(heap, sizes[N_QUEUED], np.int64(0), score, key)
+    return -1

@@ -1,0 +1,60 @@
+"""Transformation-based learning: pick the best rule, apply it, and repeat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dialact.corpus import Ints
+from dialact.index.instances import View
+from dialact.learn.catalogue import Catalogue
+from dialact.learn.exact import ExactSearch, check_size
+from dialact.learn.monitor import Monitor
+from dialact.learn.plan import Candidate, Plan, generalise
+from dialact.learn.sampled import SampledSearch
+from dialact.learn.tagging import Tagging
+from dialact.rules import Rule, Template
+
+
+@dataclass(frozen=True)
+class Limits:
+    min_score: int = 2
+    min_precision: float = 0.0
+    max_rules: int | None = None
+    samples: int | None = None
+    """Instances drawn for each mistagged utterance. `None` is exact search."""
+
+
+def learn_list(
+    view: View, gold: Ints, weights: Ints, templates: Sequence[Template], limits: Limits,
+    random: np.random.Generator, monitor: Monitor, recycled: Sequence[Rule] = (),
+) -> list[Rule]:  # fmt: skip
+    """Rules that take `view.acts` towards `gold`. Each row counts `weights[row]` times, so 0 for an uncoded one.
+
+    Sampling tries the `recycled` rules in every draw; exact search adds their templates.
+    """
+    assert view.acts is not None
+    extra = [template for template in dict.fromkeys(map(generalise, recycled)) if template not in templates]
+    plan = Plan([*templates, *extra], view.act_names, whole=limits.samples is None)
+    if limits.samples is None:
+        check_size(view, plan)
+    weights = weights.astype(np.int32)
+    catalogue = Catalogue(view, plan.shapes, weights, limits.min_score)
+    tagging = Tagging(view.frame, plan, view.acts, gold.astype(np.int32), weights)
+    settings = tagging, catalogue, limits.min_score, float(limits.min_precision)
+    search = (
+        ExactSearch(*settings)
+        if limits.samples is None
+        else SampledSearch(*settings, limits.samples, random, recycled, set(extra))
+    )
+
+    learned: list[Candidate] = []
+    while len(learned) != limits.max_rules and not monitor.stopped and (best := search.best()):
+        search.update(tagging.apply(tagging.matches(best, catalogue), best.target))
+        learned.append(best)
+        monitor.has_rules = True
+        if len(learned) % 50 == 1:
+            n_wrong = np.count_nonzero((tagging.acts[:-1] != gold) & (weights > 0))
+            monitor.report(f"Learning rule {len(learned)}: {n_wrong:,} training errors left")
+    spelled = catalogue.spell(np.array([i for candidate in learned for i in candidate.instances], np.int64))
+    return [plan.rule(candidate, spelled) for candidate in learned]

@@ -1,0 +1,64 @@
+"""How some input compares with a model's training data."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+from xxhash import xxh3_64_hexdigest
+
+from dialact.corpus import Corpus
+from dialact.features import Frame, lookup
+from dialact.features.tokens import is_word, normalise
+from dialact.model.rulebook import Rulebook
+
+
+def fingerprints(corpus: Corpus) -> list[str]:
+    """A short hash of each dialogue's text, from which the text cannot be read back."""
+    texts = corpus.table.select("text", dialogue=pl.Series(corpus.dialogue_of_row))
+    joined = texts.group_by("dialogue", maintain_order=True).agg(pl.col("text").str.join("\n"))["text"]
+    return [f"h{xxh3_64_hexdigest(text.encode())[:12]}" for text in joined]
+
+
+class Familiarity:
+    def __init__(self, book: Rulebook) -> None:
+        self.book = book
+        self._features = {condition.feature for condition in book.conditions}
+        textual = {name for name in self._features if lookup(name).text}
+        values = [(c.feature, c.value) for c in book.conditions if isinstance(c.value, str)]
+        self._tokens = set(" ".join([value for feature, value in values if feature in textual]).split())
+        self._speakers = {normalise(value, book.lexicon.keep_case) for feature, value in values if feature == "s"}
+
+    def profile(self, frame: Frame) -> dict[str, float]:
+        """The shares of utterances with punctuation, and of words that some rule names."""
+        known = frame.words.test(self._tokens.__contains__)
+        punctuated = frame.words.lengths < frame.tokens.lengths
+        return {"punctuated": round(float(punctuated.mean()), 2), "known_words": round(float(known.sum()) / max(len(known), 1), 2)}
+
+    def notices(self, corpus: Corpus, frame: Frame) -> Iterator[str]:
+        """`frame` is the corpus or its first dialogues."""
+        for name in self._features.intersection(self.book.features):
+            if corpus.column(name) is None:
+                yield f"the model reads the column {name!r}, which this input lacks. Add it, or expect lower accuracy."
+        speakers = frame.speaker_codes[1]
+        if self._speakers and self._speakers.isdisjoint(speakers):
+            yield (
+                f"the model has rules about the speakers {_some(sorted(self._speakers))}, but this input has "
+                f"{_some(speakers)}. If they are the same roles, name them alike."
+            )
+        if self._features & {"pause", "duration"} and np.isnan(frame.times[0]).all():
+            yield "the model reads start and end times, which this input lacks. Expect lower accuracy."
+        if len(frame.words.ids) < 30 or not self.book.profile:
+            return
+        own, trained = self.profile(frame), self.book.profile
+        reads_marks = "u_punct" in self._features or not all(map(is_word, self._tokens))
+        if reads_marks and own["punctuated"] < 0.1 and trained.get("punctuated", 0) > 0.6:
+            yield "the training data had punctuation, and this input has next to no punctuation. Expect lower accuracy."
+        if own["known_words"] < 0.5 * trained.get("known_words", 0):
+            yield (
+                f"most words here are unknown to the model: its rules name {own['known_words']:.0%} of them, against "
+                f"{trained['known_words']:.0%} in its training data. Is this another language or kind of talk?"
+            )
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(map(repr, names[:4])) + (" and others" if len(names) > 4 else "")

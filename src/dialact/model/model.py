@@ -1,0 +1,143 @@
+"""A trained or hand-written model, and what users do with it."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from dialact import __version__, formats
+from dialact.corpus import Corpus
+from dialact.errors import DialactError
+from dialact.features import Frame, wording
+from dialact.files import atomic_write, read_text
+from dialact.model.familiarity import Familiarity, fingerprints
+from dialact.model.live import Live
+from dialact.model.prediction import Prediction
+from dialact.model.rulebook import Rulebook
+from dialact.model.scores import Evaluation, score
+from dialact.model.storage import MAX_ACTS, read_fields, write_text
+from dialact.options.tagging import TagOptions
+from dialact.rules import AnyRule, english
+
+BUILT_IN = Path(__file__).parent / "english.rules"
+_BATCH = 32_768
+
+
+class UnfamiliarInput(UserWarning):
+    """The input differs from the model's training data in a way that costs accuracy."""
+
+
+def batches(corpus: Corpus) -> Iterator[Corpus]:
+    """Runs of whole dialogues, small enough that the work on one stays in bounded memory."""
+    cuts = np.unique([*corpus.starts.searchsorted(np.arange(0, len(corpus), _BATCH)), corpus.n_dialogues])
+    if len(cuts) <= 2:
+        yield corpus
+    else:
+        yield from (corpus.select(np.arange(first, end)) for first, end in zip(cuts, cuts[1:]))
+
+
+class Model(Rulebook):
+    """Rules that tag dialogues. Get one from `dialact.train` or `dialact.load`.
+
+    Wherever a method takes `data`, it takes a corpus or anything that `dialact.read` does.
+    """
+
+    def __repr__(self) -> str:
+        return f"<Model: {len(self.rules)} rules, {len(self.acts)} acts>"
+
+    @classmethod
+    def from_text(cls, text: str, path: str | PathLike[str] | None = None, features: Sequence[str] = ()) -> Self:
+        """A model from the text of a model file or of bare rules, which may read the columns `features`."""
+        model = cls(**read_fields(text, path, features))
+        if len(model.acts) > MAX_ACTS:
+            raise DialactError(f"names {len(model.acts)} acts, and the limit is {MAX_ACTS}.", path)
+        return model
+
+    def to_text(self) -> str:
+        return write_text(self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        with atomic_write(Path(path)) as file:
+            file.write(self.to_text().encode())
+
+    @staticmethod
+    def describe(rule: AnyRule) -> str:
+        """The rule as an English sentence."""
+        return english.describe(rule, wording)
+
+    @property
+    def settings(self) -> str:
+        """One line that records how the model was made."""
+        return " ".join(f"{name}={value}" for name, value in (self.training or {"dialact": __version__}).items())
+
+    def read(self, data: Any, **options: Any) -> Corpus:
+        """Like `dialact.read`, but prefers the columns that the model was trained with."""
+        return data if isinstance(data, Corpus) else formats.read(data, remembered=self.roles, **options)
+
+    def frame(self, corpus: Corpus) -> Frame:
+        return Frame.of(corpus, self.lexicon, self.columns)
+
+    def for_corpus(self, corpus: Corpus) -> Self:
+        """The model, knowing also any new acts in the corpus's column of initial acts."""
+        if not self.initial_column:
+            return self
+        column = corpus.column(self.initial_column)
+        if column is None:
+            raise DialactError(f"the model starts from the column {self.initial_column!r}, which this input lacks. Add it.")
+        new = sorted(set(column.drop_nulls().str.strip_chars().unique()) - {"", *self.acts})
+        if len(new) + len(self.acts) > MAX_ACTS:
+            raise DialactError(f"the column {self.initial_column!r} has {len(new)} different values. Is it the right one?")
+        return replace(self, act_counts={**self.act_counts, **dict.fromkeys(new, 0)}) if new else self
+
+    @cached_property
+    def familiarity(self) -> Familiarity:
+        return Familiarity(self)
+
+    def predict(self, data: Any, **options: Any) -> Prediction:
+        """The acts as arrays. Takes the options of `tag`."""
+        corpus, wanted = self.read(data), TagOptions(**options)
+        model, parts, notices = self.for_corpus(corpus), list[Prediction](), list[str]()
+        for batch in batches(corpus):
+            frame = model.frame(batch)
+            if not parts:
+                notices += self.familiarity.notices(corpus, frame)
+            parts.append(Prediction.of(model.run(frame), wanted))
+        return Prediction.joined(parts, notices)
+
+    def tag(self, data: Any, **options: Any) -> pl.DataFrame:
+        """The input's rows with `predicted_act` and `confidence` added. See `TagOptions` for the options."""
+        corpus = self.read(data)
+        prediction = self.predict(corpus, **options)
+        for notice in prediction.notices:
+            warnings.warn(notice, UnfamiliarInput, stacklevel=2)
+        return formats.with_codes(corpus, prediction.columns(TagOptions(**options).min_confidence))
+
+    def evaluate(self, data: Any) -> Evaluation:
+        corpus = self.read(data)
+        prediction = self.predict(corpus)
+        cautions = list(prediction.notices)
+        if n_seen := sum(fingerprint in self.seen for fingerprint in fingerprints(corpus)):
+            cautions.insert(
+                0,
+                f"the model was trained on {n_seen} of these {corpus.n_dialogues} dialogues, so the scores are too "
+                "high. Use held-out dialogues, or crossval.",
+            )
+        majority = next(iter(self.act_counts or corpus.act_counts), "")
+        return score(corpus, prediction.labels, prediction.confidence, majority, self.settings, cautions)
+
+    def live(self) -> Live:
+        """Start a dialogue to be tagged one utterance at a time."""
+        return Live(self)
+
+
+def load(path: str | PathLike[str] | None = None) -> Model:
+    """Open a model file or a file of bare rules. With no path, open the built-in English model."""
+    if path is None:
+        return Model.from_text(BUILT_IN.read_text("utf-8"), "the built-in model")
+    return Model.from_text(read_text(Path(path)), path)
