@@ -1,0 +1,55 @@
+"""One way to spread independent work over threads or a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from dialact.errors import DialactError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def run(
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int = 1, scheduler: str | None = None
+) -> Iterator[Result]:
+    """`function` of each item, in the order of the items, whatever does the work.
+
+    For a cluster, the function and the items must pickle. What they share belongs in the function, as in a
+    `functools.partial`, which is sent to each worker once.
+    """
+    if scheduler:
+        return _on_cluster(function, items, scheduler)
+    if jobs == 1:
+        return map(function, items)
+    from joblib import Parallel, delayed
+
+    # The kernels, NumPy and polars release the GIL, and threads need no copy of the corpus.
+    return Parallel(jobs, backend="threading", return_as="generator")(map(delayed(function), items))  # type: ignore[no-any-return]
+
+
+def _call(item: Item, work: Callable[[Item], Result]) -> Result:
+    return work(item)
+
+
+def _holding(function: Callable[[Item], Result]) -> Callable[[Item], Result]:
+    return function
+
+
+def _on_cluster(function: Callable[[Item], Result], items: Iterable[Item], scheduler: str) -> Iterator[Result]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError as error:
+        raise DialactError("--scheduler needs Dask. In dialact's folder, run: pip install '.[dask]'") from error
+    try:
+        client = Client(scheduler, set_as_default=False, timeout=10)
+    except (OSError, ValueError) as error:
+        raise DialactError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from error
+    with client:
+        # A task, not scattered data, so that the scheduler can make it again when a worker dies.
+        shared = client.submit(_holding, function, pure=False)
+        futures = [client.submit(_call, item, shared, pure=False) for item in items][::-1]
+        try:
+            while futures:
+                yield futures.pop().result()
+        except KilledWorker as error:
+            raise DialactError("several workers died on the same task. Give the workers more memory.") from error
