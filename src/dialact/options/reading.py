@@ -1,6 +1,13 @@
 """How to read users' files."""
 
-from dataclasses import dataclass
+import codecs
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+
+from dialact.errors import DialactError, suggest
+
+Split = Literal["auto", "sentences", "none"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,6 +19,49 @@ class ReadOptions:
     text: str | None = None
     """Column that holds the words."""
     act: tuple[str, ...] = ()
-    """Column that holds the act. Repeat it for labels split by role; the first filled one wins."""
+    """Column or tier that holds the act. Repeat it for labels split by role; the first filled one wins."""
+    label_map: Path | None = None
+    """Table that renames labels. `dialact inspect --write-label-map` writes one to edit."""
+    exact_labels: bool = False
+    """Keep labels apart that differ only in letter case, spacing or the order of their codes."""
+    collapse_swda: bool = False
+    """Collapse Switchboard's raw tags into the usual 43."""
+    split: Split = "auto"
+    """Split text into sentences. `auto` does so for captions and speech recognition only."""
+    sheet: tuple[str, ...] = ()
+    """Sheet of a workbook to read. Repeat it for several. Default: each one that holds a transcript."""
+    tier: tuple[str, ...] = ()
+    """Tier of an ELAN file or TextGrid that holds speech. Repeat it for several."""
+    merge_by_time: bool = False
+    """Read files whose names differ only in the last word as one dialogue, ordered by start time."""
     encoding: str | None = None
     """Encoding of text files, when the detected one is wrong."""
+    skip_damaged: bool = False
+    """Name the files that cannot be read, and go on without them."""
+
+    def __post_init__(self) -> None:
+        # Python callers may give one name for several, and a truth value for `split`.
+        for name in ("act", "sheet", "tier"):
+            value = getattr(self, name) or ()
+            object.__setattr__(self, name, (value,) if isinstance(value, str) else tuple(value))
+        if isinstance(self.split, bool):
+            object.__setattr__(self, "split", "sentences" if self.split else "none")
+        if self.split not in get_args(Split):
+            raise DialactError(f"--split must be one of {', '.join(get_args(Split))}, not {self.split!r}.")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise DialactError(f"--encoding {self.encoding!r} is unknown. Try utf-8, cp1252 or utf-16.") from None
+
+    @classmethod
+    def of(cls, keywords: dict[str, Any]) -> Self:
+        """The options from a Python caller's keywords."""
+        known = [field.name for field in fields(cls)]
+        for name in keywords.keys() - known:
+            raise DialactError(f"there is no reading option {name!r}.{suggest(name, known)}")
+        return cls(**keywords)
+
+    def named(self, role: str) -> tuple[str, ...]:
+        """The columns that the user named for a role."""
+        value = getattr(self, role, None) or ()
+        return (value,) if isinstance(value, str) else tuple(value)

@@ -1,0 +1,73 @@
+"""The files that a user's paths stand for."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dialact.errors import DialactError, suggest
+from dialact.formats.registry import FORMATS, folder_format
+from dialact.formats.source import counted, listed
+from dialact.options.reading import ReadOptions
+
+# Hidden files, Office's lock files, and the side files that DailyDialog's reader opens itself.
+_UNSEEN = re.compile(r"\.|~\$|__MACOSX$|dialogues_(act|emotion|topic)\w*\.txt$")
+_ABOUT = re.compile(r"(readme|licen[cs]e|copying|changelog)(\.txt)?", re.IGNORECASE)
+
+
+def _walk(folder: Path, passed: list[str], seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:
+        return
+    seen.add(folder.resolve())
+    if folder_format(folder):
+        yield folder
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        raise DialactError(f"cannot be read: {error.strerror}.", folder) from error
+    for entry in entries:
+        path = folder / entry.name
+        if _UNSEEN.match(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _walk(path, passed, seen)
+        elif path.suffix.lower() in FORMATS and not _ABOUT.fullmatch(entry.name):
+            yield path
+        else:
+            passed.append(entry.name)
+
+
+def _identity(path: Path) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return path
+    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
+
+
+def find_inputs(paths: Iterable[str | os.PathLike[str]], options: ReadOptions) -> tuple[dict[Path, str], list[str]]:
+    """Each file once, with a relative name of its own; and notes."""
+    found: dict[object, tuple[Path, Path]] = {}
+    passed: list[str] = []
+    label_map = options.label_map and _identity(Path(options.label_map))
+    for given in (Path(path).expanduser() for path in paths):
+        if not os.path.exists(given):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+            near = suggest(given.name, os.listdir(given.parent)) if os.access(given.parent, os.R_OK | os.X_OK) else ""  # noqa: PTH208
+            raise DialactError(f"there is no such file or folder.{near or ' Check the path.'}", given)
+        if not given.is_dir() or folder_format(given):
+            found.setdefault(_identity(given), (given, Path(given.name or given.resolve().name)))
+            continue
+        inside = {key: path for path in _walk(given, passed, set()) if (key := _identity(path)) != label_map}
+        if not inside:
+            raise DialactError(f"holds no file that dialact reads ({' '.join(FORMATS)}).", given)
+        for key, path in inside.items():
+            found.setdefault(key, (path, path.relative_to(given)))
+    names = dict(found.values())
+    if max(Counter(names.values()).values(), default=0) > 1:
+        absolute = {path: Path(os.path.abspath(path)) for path in names}  # noqa: PTH100 (keeps links' own names)
+        root = os.path.commonpath(list(absolute.values()))
+        names = {path: whole.relative_to(root) for path, whole in absolute.items()}
+    notes = [f"Passed over {counted(len(passed), 'file')} of other kinds: {listed(passed, 3)}."] if passed else []
+    return {path: os.fsencode(name.as_posix()).decode(errors="replace") for path, name in names.items()}, notes

@@ -1,0 +1,142 @@
+"""Labels as people type them: one act in several spellings, and damaged ones."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+
+import polars as pl
+
+from dialact.corpus import Corpus
+from dialact.formats.source import counted, listed
+
+# A plus sign joins codes only between words: "R+" and "R" are different codes.
+_BETWEEN_CODES = re.compile(r"[;,|\n]|(?<=\w) ?[+&] ?(?=\w)| (?=\$)")
+_LEADING_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_MOST_COMPARED = 300
+
+
+def tidy(name: str) -> str:
+    """The name in composed letters with single spaces. A line break parts codes, as a semicolon does."""
+    lines = (" ".join(line.split()) for line in unicodedata.normalize("NFC", name).splitlines())
+    return "; ".join(filter(None, lines))
+
+
+def label_key(label: str) -> str:
+    """Equal for labels that differ only in letter case, spacing or the order of their codes."""
+    folded = unicodedata.normalize("NFKC", tidy(label)).casefold()
+    codes = {re.sub(r"(?<!\d) | (?!\d)|(?<=^\d)\.0$", "", code) for code in _BETWEEN_CODES.split(folded)} - {""}
+    return ";".join(sorted(codes)) or folded
+
+
+def commonest_spellings(counts: Mapping[str, int], key: Callable[[str], str]) -> dict[str, str]:
+    """For each name, the commonest tidy spelling among those with its key."""
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    keys = {name: key(name) for name in counts}
+    for name, n in counts.items():
+        spellings[keys[name]][tidy(name)] += n
+    best = {k: min(found, key=lambda name: (-found[name], name)) for k, found in spellings.items()}
+    return {name: best[keys[name]] for name in counts}
+
+
+def counts_of(column: pl.Series) -> dict[str, int]:
+    counts = dict(column.rename("name").value_counts().iter_rows())
+    counts.pop(None, None)
+    return counts
+
+
+def renamed(column: pl.Series, new_names: Mapping[str, str | None]) -> pl.Series:
+    changes = {old: new for old, new in new_names.items() if old != new}
+    return column.replace(list(changes), pl.Series(list(changes.values()), dtype=pl.String)) if changes else column
+
+
+def merge_note(spellings: Mapping[str, str], what: str) -> list[str]:
+    merged = sorted({(tidy(old), new) for old, new in spellings.items() if tidy(old) != new})
+    if not merged:
+        return []
+    examples = "; ".join(f"{listed([old])} as {listed([new])}" for old, new in merged[:3])
+    return [f"Merged {counted(len(merged), 'spelling')} of {what}: {examples}{'; ...' * (len(merged) > 3)}."]
+
+
+def merge_speakers(speakers: pl.Series) -> tuple[pl.Series, list[str]]:
+    spellings = commonest_spellings(counts_of(speakers), lambda name: tidy(name).casefold())
+    return renamed(speakers, spellings), merge_note(spellings, "speakers, differing only in letter case")
+
+
+def merge_labels(
+    acts: pl.Series, label_map: Mapping[str, str | None], exact: bool
+) -> tuple[pl.Series, dict[str, int], list[str]]:
+    """The acts after the user's map, each in one spelling; their counts; and notes."""
+    key = tidy if exact else label_key
+    by_key = {key(old): new for old, new in label_map.items()}
+    counts, mapped, notes = counts_of(acts), Counter[str](), []
+    targets = {label: by_key.get(key(label), label) for label in counts}
+    for label, target in targets.items():
+        if target is not None:
+            mapped[target] += counts[label]
+    # The user's spelling in the map beats the commonest one.
+    chosen = {key(new): new for new in label_map.values() if new is not None}
+    spellings = {old: chosen.get(key(old), new) for old, new in commonest_spellings(mapped, key).items()}
+    if label_map:
+        n_changed = sum(
+            n for label, n in counts.items() if targets[label] is None or key(label) != key(targets[label] or "")
+        )
+        notes.append(f"The label map changed the act of {counted(n_changed, 'row')}.")
+        present = {key(label) for label in counts}
+        if unused := [old for old, new in label_map.items() if old != new and key(old) not in present]:
+            notes.append(f"The label map renames {listed(unused)}, which the input does not have.")
+    notes += merge_note(spellings, "labels, differing only in letter case, spacing or order")
+    merged = Counter[str]()
+    for label, n in mapped.items():
+        merged[spellings[label]] += n
+    return renamed(acts, {label: target and spellings[target] for label, target in targets.items()}), merged, notes
+
+
+def respell(corpus: Corpus, acts: Iterable[str]) -> Corpus:
+    """The corpus with its labels spelt as in `acts`, such as a model's, where only case, spacing or order differ."""
+    known = dict.fromkeys(acts)
+    by_key = {label_key(act): act for act in reversed(known)}
+    spellings = {label: by_key.get(label_key(label), label) for label in corpus.act_counts if label not in known}
+    return corpus.with_acts(renamed(corpus.table["act"], spellings)) if spellings else corpus
+
+
+def _likeness(rare: str, common: str, is_much_rarer: bool) -> float:
+    """From 0 to 1, how much `rare` looks like a damaged `common`. Both are in lower case."""
+    numbers = [match and match[0] for match in map(_LEADING_NUMBER.match, (rare, common))]
+    if numbers[0] and numbers[1] and numbers[0] != numbers[1]:
+        return 0
+    if rare == numbers[0] == numbers[1] or rare.rstrip(".") == common:
+        return 1
+    if min(len(rare), len(common)) < 4 or not (is_much_rarer or (numbers[0] and numbers[1])):
+        return 0
+    from difflib import SequenceMatcher
+
+    matcher = SequenceMatcher(None, rare[:100], common[:100])
+    return ratio if matcher.quick_ratio() >= 0.8 and (ratio := matcher.ratio()) >= 0.8 else 0
+
+
+def misspellings(counts: Mapping[str, int]) -> dict[str, str | None]:
+    """Labels that look damaged, each with the label that it resembles, if any."""
+    ranked = sorted(counts, key=lambda label: (-counts[label], label))[:_MOST_COMPARED]
+    are_words = sum(counts[label] for label in ranked if len(label) > 3) > 0.9 * sum(counts.values())
+    suspects: dict[str, str | None] = {}
+    for position, label in enumerate(ranked):
+        n, sound = counts[label], [other for other in ranked[:position] if other not in suspects]
+        rarer_than = 10 * n if n > 2 else 2 * n
+        scores = [_likeness(label.lower(), other.lower(), counts[other] >= rarer_than) for other in sound]
+        if any(scores):
+            suspects[label] = sound[scores.index(max(scores))]
+        elif are_words and n <= 2 and not any(map(str.isalnum, label)):
+            suspects[label] = None
+    return suspects
+
+
+def misspelling_note(counts: Mapping[str, int]) -> list[str]:
+    suspects = [
+        f"{listed([label])} ({counts[label]:,})" + (f" for {listed([meant])}" if meant else "")
+        for label, meant in misspellings(counts).items()
+    ]
+    if not suspects:
+        return []
+    remedy = "To mend them, edit the file from `dialact inspect --write-label-map FILE` and pass it as --label-map."
+    return [f"These labels may be misspelt: {'; '.join(suspects[:15])}{'; ...' * (len(suspects) > 15)}. {remedy}"]

@@ -1,0 +1,90 @@
+"""What people call their columns and tiers."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+_IDS = ("id", "no", "num", "number", "nr", "name", "index", "idx")
+_TALKS = "dialogue dialog conversation conv convo transcript chat call interview meeting thread gespräch diálogo"
+_OCCASIONS = "session lesson episode recording document doc file video observation encounter ticket sitzung"
+
+
+def _names(words: str, suffixes: tuple[str, ...] = ()) -> frozenset[str]:
+    return frozenset(word + suffix for word in words.split() for suffix in ("", *suffixes))
+
+
+# For each role, sets of folded names from the surest to the least sure.
+_NAMES = {
+    "text": [
+        _names("text"),
+        _names("utterance sentence message content utt", ("text", "s")) | _names("texte texto tekst testo äußerung"),
+        _names("transcript transcription speech body words said phrase satz frase énoncé текст 文本 内容 発話 发言"),
+        _names("word token form turn line value response comment dialogue dialog"),
+    ],
+    "speaker": [
+        _names("speaker"),
+        _names("speaker spk spkr", (*_IDS, "label", "code")) | _names("interlocutor caller who talker sender"),
+        _names("role speakerrole speakertype from sprecher locuteur hablante spreker parlante спикер 说话人 話者"),
+        _names("participant author user person actor party character", _IDS) | _names("name"),
+    ],
+    "dialogue": [
+        _names("dialogue"),
+        _names(_TALKS, _IDS) | _names("对话 会話 диалог"),
+        _names(_OCCASIONS, _IDS),
+    ],
+    "act": [
+        _names("act"),
+        _names("dialogueact dialogact speechact da acttag datag dalabel actlabel damslacttag spa", ("s",)),
+        _names("label tag code move intent talkmove gold", ("s",)) | _names("chunk ner kode etiqueta 标签 ラベル"),
+    ],
+    "start": [
+        _names("start begin onset", ("time", "s", "sec", "seconds", "ms", "timems")) | _names("tmin xmin"),
+        _names("timestamp time"),
+    ],
+    "end": [_names("end stop", ("time", "s", "sec", "seconds", "ms", "timems")) | _names("tmax xmax offset")],
+    "coder": [_names("annotator coder rater labeler labeller", _IDS)],
+    "utterance": [
+        _names("utterance utt sentence segment message unit item", _IDS),
+        _names("turn line row", _IDS) | _names("id"),
+    ],
+}
+# A word that gives its role to a longer name, such as "Teacher Tag". It ranks below all of the above.
+_WORDS = {
+    "text": _names("text utterance sentence message"),
+    "speaker": _names("speaker"),
+    "act": _names("act acts da tag tags label labels code codes coding move moves intent behaviour behavior"),
+}
+_WORDS["act"] |= _names("category function type class annotation spa")
+_NOT_ACTS = _names("predicted confidence speaker language country zip time error file pos id user message content")
+ROLES = tuple(_NAMES)
+
+
+@lru_cache(maxsize=4096)
+def words(name: str) -> tuple[str, ...]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return tuple(re.findall(r"[^\W\d_]+|\d+", spaced.casefold()))
+
+
+def fold(name: str) -> str:
+    """The name without letter case, spacing or punctuation."""
+    return "".join(words(name)) or name.strip()
+
+
+_NAMES = {role: [frozenset(map(str.casefold, names)) for names in tiers] for role, tiers in _NAMES.items()}
+
+
+@lru_cache(maxsize=4096)
+def rank(name: str, role: str) -> int | None:
+    """How surely the name means the role: 0 for the role's own name, more for less sure, None for not at all."""
+    folded, parts = fold(name), set(words(name))
+    for position, names in enumerate(_NAMES[role]):
+        if folded in names:
+            return position
+    if parts & (_NOT_ACTS if role == "act" else {"predicted", *_IDS}) or len(parts) > 4:
+        return None
+    return len(_NAMES[role]) if parts & _WORDS.get(role, frozenset()) else None
+
+
+def find(name: str, among: list[str]) -> str | None:
+    """The one of `among` that the user means by `name`."""
+    return name if name in among else next((other for other in among if fold(other) == fold(name)), None)

@@ -1,0 +1,103 @@
+"""The one way in: `read`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dialact.corpus import Corpus
+from dialact.errors import DialactError
+from dialact.formats import memory, registry
+from dialact.formats.assembly import assemble
+from dialact.formats.inputs import find_inputs
+from dialact.formats.source import Roles, Source, counted
+from dialact.formats.utterances import Batch, standardise
+from dialact.options.reading import ReadOptions
+
+
+def read(source: Any, *, remembered: Roles | None = None, **options: Any) -> Corpus:
+    """Read dialogues from a file, a folder, a list of those, a polars or pandas DataFrame, or Python lists.
+
+    Lists hold dialogues, and a dialogue holds strings, dicts, `(speaker, text)` or `(speaker, text, act)`. One flat
+    list is one dialogue, or records with a key that names the dialogue. The keywords are those of `ReadOptions`.
+    `remembered` is a model's `roles`: those columns are preferred where they exist.
+    """
+    settings = ReadOptions.of(options)
+    if isinstance(source, Corpus):
+        return source
+    if (paths := _as_paths(source)) is None:
+        return corpus_of([memory.source_of(source)], settings, remembered or {})
+    files, notes = find_inputs(paths, settings)
+    return read_files(files, settings, remembered or {}, notes)
+
+
+def _as_paths(source: Any) -> Sequence[Any] | None:
+    """A list of strings is a dialogue, unless they name files."""
+    if isinstance(source, str | os.PathLike):
+        return [source]
+    if not isinstance(source, list | tuple) or not all(isinstance(item, str | os.PathLike) for item in source):
+        return None
+
+    def is_path(item: str) -> bool:
+        exists, has_suffix = os.path.exists(item), Path(item).suffix.lower() in registry.FORMATS  # noqa: PTH110
+        return (exists and bool(item.strip("./"))) or (has_suffix and " " not in item)
+
+    return (
+        source if source and (any(not isinstance(item, str) for item in source) or all(map(is_path, source))) else None
+    )
+
+
+def read_files(files: Mapping[Path, str], options: ReadOptions, remembered: Roles, notes: Sequence[str] = ()) -> Corpus:
+    """Read the files that `find_inputs` found."""
+    sources: list[Source] = []
+    faults: list[DialactError] = []
+    for path, name in files.items():
+        try:
+            sources += (replace(source, name=name) for source in registry.read_file(path, options))
+        except DialactError as fault:
+            faults.append(fault)
+    return corpus_of(sources, options, remembered, notes, faults)
+
+
+def damage_error(faults: Sequence[object]) -> DialactError:
+    lines = [f"\n  {fault}" for fault in faults[:10]] + ["\n  ..."] * (len(faults) > 10)
+    return DialactError(
+        f"{counted(len(faults), 'file')} cannot be read. --skip-damaged goes on without.{''.join(lines)}"
+    )
+
+
+def corpus_of(
+    sources: Sequence[Source],
+    options: ReadOptions,
+    remembered: Roles,
+    notes: Sequence[str] = (),
+    faults: Sequence[DialactError] = (),
+) -> Corpus:
+    alike: dict[object, dict[int, Source]] = {}
+    for number, source in enumerate(sources):
+        kind = tuple(source.table.columns), repr(source.roles), source.in_sentences
+        alike.setdefault(kind, {})[number] = source
+    batches: list[Batch] = []
+    for group in alike.values():
+        try:
+            batches.append(standardise(group, options, remembered))
+        except DialactError as fault:
+            # The files of a group are read together, so each is tried alone to find those at fault.
+            found = {number: own for number, s in group.items() if (own := _fault(s, options, remembered))}
+            found = found or dict.fromkeys(group, fault)
+            rest = [source for number, source in enumerate(sources) if number not in found]
+            return corpus_of(rest, options, remembered, notes, [*faults, *found.values()])
+    if faults and not batches and (len(faults) == 1 or options.skip_damaged):
+        raise faults[0]
+    if faults and not options.skip_damaged:
+        raise damage_error(faults)
+    return assemble(batches, options, [*notes, *(f"Skipped {fault}" for fault in faults)])
+
+
+def _fault(source: Source, options: ReadOptions, remembered: Roles) -> DialactError | None:
+    try:
+        standardise({0: source}, options, remembered)
+    except DialactError as fault:
+        return fault
+    return None

@@ -1,0 +1,162 @@
+"""Which column holds what."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from dialact.errors import suggest
+from dialact.formats import names
+from dialact.formats.codes import FILE_COLUMN, REVIEWED, is_added
+from dialact.formats.source import Roles, Source, listed
+from dialact.options.reading import ReadOptions
+
+MAIN_ROLES = ("dialogue", "speaker", "text", "act")
+SAMPLE = 5_000
+"""Guesses read only the first rows, so that a streamed file gets the same ones."""
+_SPEAKER_LIKE = (
+    r"(?i)^(?:[a-z]|(?:s|p|sp|spk|speaker|student|child)[ _]?\d+|speaker[ _]?[a-z]|teacher|tutor|students?|ss|agent|"
+    r"customer|caller|client|therapist|counsell?or|doctor|patient|user|assistant|system|bot|human|interviewer|chi|mot)$"
+)
+
+
+def _is_word(name: str) -> bool:
+    """Whether a table with this column of text has a word to a row."""
+    return names.fold(name) in ("word", "token", "form")
+
+
+@dataclass
+class _Guess:
+    table: pl.DataFrame
+    source: Source
+    options: ReadOptions
+    remembered: Roles
+    roles: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        return self.table.head(SAMPLE)
+
+    @property
+    def free(self) -> list[str]:
+        taken = {FILE_COLUMN, *(name for columns in self.roles.values() for name in columns)}
+        return [name for name in self.table.columns if name not in taken and not is_added(name)]
+
+    def values(self, name: str) -> pl.Series:
+        """The column's first cells, with null for none."""
+        cells = self.sample[name].str.strip_chars()
+        return cells.set(cells.str.contains(r"(?i)^(n/a)?$").fill_null(False), None)
+
+    def n_words(self, name: str) -> float:
+        """Words to a filled cell. Two characters of a script without spaces count as one."""
+        word = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{1,2}|\p{L}[^\s\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]*"
+        counts = self.values(name).drop_nulls().str.count_matches(word)
+        return float(counts.sum()) / max(len(counts), 1)
+
+    def is_categorical(self, name: str) -> bool:
+        """Whether a few values keep recurring and changing, as acts and speakers do."""
+        cells = self.values(name).drop_nulls()
+        n_values = cells.n_unique()
+        return 2 <= n_values <= min(200, len(cells) / 2) and (cells != cells.shift()).sum() > 0.15 * len(cells)
+
+    def best_named(self, role: str, fits: Callable[[str], bool] = lambda _: True) -> list[str]:
+        """The free columns whose names give the role most surely. The role's own name needs no other proof."""
+        ranks = {name: rank for name in self.free if (rank := names.rank(name, role)) is not None}
+        for rank in sorted(set(ranks.values())):
+            if found := [name for name in ranks if ranks[name] == rank and (rank == 0 or fits(name))]:
+                return [role] if role in found else found
+        return []
+
+    def only(self, role: str, candidates: list[str]) -> tuple[str, ...]:
+        if len(candidates) > 1:
+            # Two names for one grouping, such as speaker_id and speaker_name, are no choice at all.
+            groups = self.sample[candidates]
+            if role == "text" or any(groups.n_unique() != column.n_unique() for column in groups):
+                raise self.source.error(f"the {role} could be in {listed(candidates)}. Choose with --{role}.")
+        return tuple(candidates[:1])
+
+    def text(self) -> tuple[str, ...]:
+        def has_words(name: str) -> bool:
+            is_unsure = (names.rank(name, "text") or 0) > 1 and not _is_word(name)
+            is_id = names.rank(name, "dialogue") is not None and self.sample[name].n_unique() <= len(self.sample) / 2
+            return self.n_words(name) > (1 if is_unsure else 0.5) and not is_id
+
+        if found := self.best_named("text", has_words):
+            return self.only("text", found)
+        others = [name for name in self.free if all(names.rank(name, role) is None for role in ("act", "speaker"))]
+        wordy = {
+            name: n * self.values(name).drop_nulls().n_unique() for name in others if (n := self.n_words(name)) > 1
+        }
+        if not wordy:
+            raise self.source.error(f"has no column of text among {listed(self.table.columns)}. Name it with --text.")
+        return self.only("text", [name for name in wordy if wordy[name] > 0.5 * max(wordy.values())])
+
+    def speaker(self) -> tuple[str, ...]:
+        def holds_speakers(name: str) -> bool:
+            cells = self.values(name).drop_nulls()
+            is_unnamed = all(names.rank(name, role) is None for role in names.ROLES)
+            return is_unnamed and 1 < cells.n_unique() <= 50 and cells.str.contains(_SPEAKER_LIKE).mean() > 0.8  # type: ignore[operator]
+
+        unnamed = [] if _is_word(self.roles["text"][0]) else self.free
+        return self.only("speaker", self.best_named("speaker") or list(filter(holds_speakers, unnamed)))
+
+    def dialogue(self) -> tuple[str, ...]:
+        found = self.best_named("dialogue", lambda name: self.sample[name].n_unique() < max(len(self.sample), 3))
+        if not found and _is_word(self.roles["text"][0]):
+            found = [name for name in self.free if names.fold(name).startswith("sent")]
+        return self.only("dialogue", found)
+
+    def act(self) -> tuple[str, ...]:
+        found = self.best_named("act", lambda name: self.n_words(name) < 12)
+        if not found and self.roles["speaker"] and REVIEWED not in self.table.columns:
+            unnamed = [name for name in self.free if all(names.rank(name, role) is None for role in names.ROLES)]
+            found = [name for name in unnamed if self.is_categorical(name) and 0.5 < self.n_words(name) < 8]
+        if len(found) > 1:
+            filled = pl.DataFrame([self.values(name).is_not_null() for name in found])
+            sizes = sorted(filled.sum().row(0))
+            # Labels split by role rarely share a row. Two coders or two schemes mostly do.
+            if (filled.sum_horizontal() > 1).sum() > 0.5 * sizes[-2]:
+                self.notes.append(f"Read no acts, because they could be in {listed(found)}. Choose with --act.")
+                return ()
+        return tuple(found)
+
+    def given(self, role: str) -> tuple[str, ...]:
+        found = []
+        for name in self.options.named(role):
+            if (column := names.find(name, self.table.columns)) is None:
+                hint = suggest(name, self.table.columns) or f" It has {listed(self.table.columns, 20)}."
+                raise self.source.error(f"has no column {name!r} for --{role}.{hint}")
+            found.append(column)
+        return tuple(dict.fromkeys(found))
+
+    def known(self, role: str) -> tuple[str, ...] | None:
+        """The columns that the model remembers or the format fixes."""
+        recalled = tuple(filter(None, (names.find(name, self.free) for name in self.remembered.get(role, ()))))
+        if self.source.roles is None:
+            return recalled or None
+        fixed = tuple(name for name in self.source.roles.get(role, ()) if name in self.free)
+        return (recalled or fixed) if role == "act" else fixed
+
+
+def guess_roles(
+    table: pl.DataFrame, source: Source, options: ReadOptions, remembered: Roles
+) -> tuple[dict[str, tuple[str, ...]], list[str]]:
+    """The columns for each of `names.ROLES`, and notes. `table` is text, from `source` and others like it."""
+    guess = _Guess(table, source, options, remembered)
+    guess.roles = {role: guess.given(role) for role in names.ROLES}
+    for role in ("text", "speaker", "dialogue", "start", "end", "coder", "utterance", "act"):
+        if not guess.roles[role]:
+            known = guess.known(role)
+            if known is None or (role == "text" and not known):
+                known = getattr(guess, role)() if role in MAIN_ROLES else tuple(guess.best_named(role)[:1])
+            guess.roles[role] = known
+    if REVIEWED in table.columns and not options.act:
+        guess.roles["act"] = (REVIEWED, *guess.roles["act"])
+    return guess.roles, guess.notes
+
+
+def describe(roles: Roles) -> str:
+    shown = [role for role in (*MAIN_ROLES, "start", "end") if roles.get(role) or role in MAIN_ROLES]
+    return ", ".join(f"{role} = {' then '.join(map(repr, roles[role])) or 'none'}" for role in shown)

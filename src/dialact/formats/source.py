@@ -1,0 +1,60 @@
+"""What every reader returns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from dialact.corpus import Ints
+from dialact.errors import DialactError
+
+Roles = Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One table of the input: a file, a sheet of a workbook, or data in memory."""
+
+    table: pl.DataFrame
+    """The user's rows and columns in input order. `Corpus.table["row"]` indexes it."""
+    path: Path | None = None
+    name: str = "data"
+    """The file's path below the folder that the user gave. A folder of output repeats it."""
+    sheet: str | None = None
+    """The sheet's name, when several sheets of one workbook were read."""
+    roles: Roles | None = None
+    """The columns' roles where the format fixes them. Otherwise they are guessed."""
+    format: str | None = None
+    """The module whose `rewrite` gives this file back with codes."""
+    layout: Any = None
+    """What that module needs besides the table. It must survive pickling."""
+    lines: Ints | None = None
+    """Each row's line or row number in the file."""
+    in_sentences: bool = False
+    notes: tuple[str, ...] = ()
+    leaders: Ints | None = None
+    """With a row per coder, the row that stands for each row in the corpus."""
+    n_utterances: int = 0
+
+    @property
+    def title(self) -> str:
+        """The dialogue's name when no column gives one."""
+        stem = self.name.rpartition(".")[0] or self.name
+        return f"{stem}: {self.sheet}" if self.sheet else stem
+
+    def error(self, message: str, row: int | None = None) -> DialactError:
+        if row is not None and self.lines is None:
+            return DialactError(f"utterance {row + 1}: {message}", self.path)
+        return DialactError(message, self.path, None if row is None or self.lines is None else int(self.lines[row]))
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """Users' names for a message: quoted, so that no control character reaches a terminal, and not too many."""
+    quoted = [repr(name if len(name) <= 80 else name[:80] + "…") for name in names]
+    return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")

@@ -1,0 +1,120 @@
+"""The ways out: the user's own files with codes added, or a table."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from dialact.corpus import Corpus
+from dialact.errors import DialactError
+from dialact.files import atomic_write
+from dialact.formats import registry
+from dialact.formats.codes import Codes, codes_by_source, one_table, with_codes
+from dialact.formats.source import Source
+
+_GIVEN_BACK = (*registry.TABLE_SUFFIXES, ".tab", ".xlsm", ".ndjson", ".cha", ".eaf", ".textgrid")
+AnyPath = str | os.PathLike[str]
+
+
+def refuse_overwrite(out: AnyPath, inputs: Iterable[AnyPath | None]) -> None:
+    """Stop if `out` is one of the inputs, under any name, or a file that an input folder already holds."""
+    out = Path(out)
+    if not os.path.exists(out):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        return
+    for given in (Path(path) for path in inputs if path is not None and os.path.exists(path)):  # noqa: PTH110
+        is_inside = (
+            out.is_file() and out.suffix.lower() in registry.FORMATS and given.resolve() in out.resolve().parents
+        )
+        if is_inside or out.samefile(given):
+            raise DialactError("is also an input, and would be overwritten. Choose another name for the output.", out)
+
+
+def is_folder(out: AnyPath) -> bool:
+    """Whether the user means a folder: one that exists, or a new name with no extension."""
+    path = Path(out)
+    return path.is_dir() or (not path.suffix and not path.exists())
+
+
+def check_table_name(out: Path) -> None:
+    if out.suffix and out.suffix.lower() not in registry.TABLE_SUFFIXES:
+        kinds = ", ".join(registry.TABLE_SUFFIXES)
+        raise DialactError(f"this input cannot be written as {out.suffix}. End the name in one of {kinds}.", out)
+
+
+def write_table(table: pl.DataFrame, out: AnyPath) -> None:
+    """Write CSV, TSV, xlsx, Parquet, JSON or JSON Lines, by the extension. A spreadsheet runs none of the cells."""
+    out = Path(out)
+    check_table_name(out)
+    with atomic_write(out) as file:
+        registry.module(registry.FORMATS[out.suffix.lower() or ".csv"]).write(table, file, out)
+
+
+def output_names(files: Mapping[Path, str], split: str = "auto") -> dict[Path, str]:
+    """Each input's name in a folder of output: its own, with .csv for a format that has no place for codes."""
+    kept = registry.TABLE_SUFFIXES if split == "sentences" else _GIVEN_BACK
+    own = {path: name for path, name in files.items() if Path(name).suffix.lower() in kept and not path.is_dir()}
+    short = {path: own.get(path) or Path(name).with_suffix(".csv").as_posix() for path, name in files.items()}
+    uses = Counter(name.casefold() for name in short.values())
+    return {
+        path: name if path in own or uses[name.casefold()] == 1 else f"{files[path]}.csv"
+        for path, name in short.items()
+    }
+
+
+def gives_back(source: Source, out: Path) -> bool:
+    """Whether `out` asks for the source's own format."""
+    return bool(source.format and source.path and source.path.suffix.lower() == out.suffix.lower())
+
+
+def _write_file(parts: Sequence[Codes], out: Path) -> None:
+    """`parts` are from one file."""
+    if all(gives_back(part.source, out) for part in parts):
+        with atomic_write(out) as file:
+            registry.module(parts[0].source.format or "").rewrite(parts, file)
+    else:
+        write_table(one_table(parts, name_files=len(parts) > 1), out)
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise DialactError(f"cannot be made a folder: {error.strerror}. Choose another output.", folder) from error
+
+
+def write(corpus: Corpus, added: pl.DataFrame, out: AnyPath) -> list[Path]:
+    """Give the corpus's files back with the columns `added`, and return the paths written.
+
+    A folder gets a file for each input. A name with the input's extension gets that file with all it held. Any other
+    name gets one table.
+    """
+    out = Path(out)
+    files = {source.path: source.name for source in corpus.sources if source.path}
+    refuse_overwrite(out, files)
+    if not files or (len(files) > 1 and not is_folder(out)):
+        write_table(with_codes(corpus, added), out)
+        return [out]
+    by_file: dict[Path | None, list[Codes]] = {}
+    for part in codes_by_source(corpus, added):
+        by_file.setdefault(part.source.path, []).append(part)
+    if not is_folder(out):
+        _write_file(by_file[next(iter(files))], out)
+        return [out]
+    was_split = any(source.in_sentences and source.path.suffix.lower() in _GIVEN_BACK[-3:] for source in corpus.sources)
+    names = output_names(files, "sentences" if was_split else "auto")
+    targets = {path: out / name for path, name in names.items() if path in by_file}
+    refuse_any_overwrite(targets.values(), files)
+    for path, target in targets.items():
+        make_folder(target.parent)
+        _write_file(by_file[path], target)
+    return list(targets.values())
+
+
+def refuse_any_overwrite(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """`refuse_overwrite` for many files at once."""
+    taken = {path.resolve() for path in inputs}
+    for target in targets:
+        if target.resolve() in taken:
+            refuse_overwrite(target, [target])
