@@ -18,6 +18,7 @@ COMMANDS = {
     "rules": ("rules", "List a model's rules."),
     "update": ("train", "Refine a model with more coded dialogues."),
     "cues": ("cues", "List the phrases that signal acts."),
+    "classes": ("cues", "Propose classes of words that are used alike."),
 }
 
 app = App(

@@ -68,10 +68,14 @@ def lookup(name: str) -> Feature:
     return Feature(name, f'has {name} "{{}}"', extract, quotes=True)
 
 
+def static_values(frame: Frame, name: str) -> Values:
+    return frame.remember(name, lambda: lookup(name).extract(frame))  # type: ignore[misc]
+
+
 def wording(name: str, value: str | None) -> str:
     found = lookup(name)
     if value is None:
-        return "has no such act in reach" if found.reads_acts and name != "da" else "is beyond the dialogue's edge"
+        return f"has no {name} in reach" if max(found.back, found.ahead) > 4 else "is beyond the dialogue's edge"
     if isinstance(found.wording, str):
         if found.text and not value:
             return found.wording.replace('"{}"', "no word")

@@ -6,6 +6,8 @@ from dialact.corpus import Floats
 from dialact.features.frame import Choices, Frame, Values
 from dialact.features.registry import feature
 
+TIME_FEATURES = frozenset(["pause", "duration"])
+
 _YES_NO = Choices("no", "yes")
 _IN_TURN = Choices("1", "2", "3", ">3")
 _POSITIONS = Choices("1", "2", "3", "4-10", ">10")

@@ -122,3 +122,10 @@ def sentence(frame: Frame) -> Values:
 @text_feature("u_clause", 'has "{}" at its start or after punctuation', multiple=True)
 def clause(frame: Frame) -> Values:
     return _opening(frame, ~frame.is_word)
+
+
+@text_feature("u_prefix", 'has a longer word that starts with "{}"', multiple=True)
+def prefix(frame: Frame) -> Values:
+    """The first four letters of each word of five or more: a stem that needs no knowledge of the language."""
+    words = frame.words
+    return ngrams(words.where(words.test(lambda word: len(word) > 4)).renamed(lambda word: word[:4]), 1)

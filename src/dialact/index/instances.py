@@ -14,6 +14,7 @@ from dialact.corpus import Bools, Ints, spans
 from dialact.features import ActReader, Frame, Values, lookup
 from dialact.features.frame import Choices
 from dialact.features.keys import MASK, Keys, KeyTable, first_in_row, key_of, word_key
+from dialact.features.registry import static_values
 from dialact.features.tokens import normalise, split
 from dialact.rules import Condition, Value, Variable
 
@@ -77,9 +78,8 @@ class View:
 
     def values(self, slot: Slot) -> Values:
         feature = lookup(slot.feature)
-        if extract := feature.extract:
-            frame = self.frame.classed if slot.classes else self.frame
-            return frame.remember(feature.name, lambda: extract(frame))
+        if feature.extract:
+            return static_values(self.frame.classed if slot.classes else self.frame, feature.name)
         if feature.name not in self._act_values:
             assert self.acts is not None
             codes = ActReader(self.frame, feature.name, 0, self.act_names).read(self.acts, self.frame.rows)

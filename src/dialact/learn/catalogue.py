@@ -144,5 +144,7 @@ class Catalogue:
         for shape, first, end in zip(self.shapes, bounds, bounds[1:]):
             if first < end:
                 own = instances[first:end]
-                spelled.update(zip(own.tolist(), spell_instances(self.view, shape, self.keys[own], self._examples[own])))
+                spelled.update(
+                    zip(own.tolist(), spell_instances(self.view, shape, self.keys[own], self._examples[own]))
+                )
         return spelled

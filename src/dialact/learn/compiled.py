@@ -1,26 +1,40 @@
 """How kernels are compiled. Numba's cache misses edits to a callee in another file, so a kernel calls only its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def kernel(function: F, **flags: Any) -> F:
+def kernel(function: F) -> F:
     """Compile on first use, release the GIL, and keep the result on disk where some folder allows it."""
     try:
-        return cast(F, numba.njit(function, nogil=True, cache=True, error_model="numpy", **flags))
+        return cast(F, numba.njit(function, nogil=True, cache=True, error_model="numpy"))
     except RuntimeError:  # No writable cache folder.
-        return cast(F, numba.njit(function, nogil=True, error_model="numpy", **flags))
-
-
-def vector_kernel(function: F) -> F:
-    """A kernel whose floating-point loops may be reordered for SIMD."""
-    return kernel(function, fastmath=True)
+        return cast(F, numba.njit(function, nogil=True, error_model="numpy"))
 
 
 def inline(function: F) -> F:
     """A helper of kernels. Inlining spares the reference counting of its array arguments."""
     return cast(F, numba.njit(function, inline="always", error_model="numpy"))
+
+
+@contextmanager
+def on_first_compile(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` once if a kernel has to be compiled, rather than loaded from the cache."""
+    pending = [announce]
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            while pending:
+                pending.pop()()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

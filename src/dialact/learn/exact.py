@@ -1,12 +1,13 @@
 """Exact search: the best instance of all templates, every time."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 
 from dialact.corpus import Ints
 from dialact.errors import DialactError
-from dialact.index.instances import Slot, View, slot_of
+from dialact.index.instances import Shape, Slot, View, slot_of
 from dialact.learn import exact_kernels as kernels
 from dialact.learn.catalogue import Catalogue
 from dialact.learn.plan import ANY, Candidate, Plan
@@ -15,26 +16,30 @@ from dialact.learn.tagging import Change, Tagging
 MAX_BYTES = 6 << 30
 
 
-def too_large(reason: str) -> DialactError:
+def _refusal(reason: str) -> DialactError:
     return DialactError(
-        f"these templates are too many for exact search on this corpus: {reason}. "
+        f"these templates are too many to expand over this corpus: {reason}. "
         "Use --method list --samples 8 to sample rules instead, or give fewer templates."
     )
 
 
-def count_instances(view: View, plan: Plan) -> list[float]:
-    """How many instances each of the plan's shapes has, estimated from a few thousand rows."""
+def too_large(n_bytes: float) -> DialactError:
+    return _refusal(f"they would need about {n_bytes / 2**30:,.0f} GB, and the limit is {MAX_BYTES >> 30}")
+
+
+def count_instances(view: View, shapes: Sequence[Shape]) -> list[float]:
+    """How many instances each shape has, estimated from a few thousand rows."""
     rows = view.frame.rows[:: len(view.frame) // 2000 + 1]
     widths: dict[Slot, Ints] = {}
-    for slot in {slot_of(condition) for shape in plan.shapes for condition in shape}:
+    for slot in {slot_of(condition) for shape in shapes for condition in shape}:
         widths[slot] = np.bincount(view.entries(slot, rows)[0], minlength=len(rows))
-    products = (np.prod([widths[slot_of(c)] for c in shape], 0, np.float64) for shape in plan.shapes)
+    products = (np.prod([widths[slot_of(c)] for c in shape], 0, np.float64) for shape in shapes)
     return [float(np.mean(per_row)) * len(view.frame) for per_row in products]
 
 
 def check_size(view: View, plan: Plan) -> None:
     """Refuse a search that would not fit in memory, before anything is built."""
-    n_rows, by_shape = len(view.frame), count_instances(view, plan)
+    n_rows, by_shape = len(view.frame), count_instances(view, plan.shapes)
     by_template = (
         by_shape[parts[0][0]] * np.prod([len(readers) for _, readers in contexts])
         for parts, contexts in zip(plan.parts, plan.contexts)
@@ -43,7 +48,7 @@ def check_size(view: View, plan: Plan) -> None:
     n_contexts = sum(by_template) * min(1.0, 4 * n_rows**-0.3)
     n_bytes = 8 * sum(by_shape) + 8 * n_rows * len(by_shape) + 80 * n_contexts
     if n_bytes > MAX_BYTES:
-        raise too_large(f"they would need about {n_bytes / 2**30:.0f} GB, and the limit is {MAX_BYTES >> 30}")
+        raise too_large(n_bytes)
 
 
 class ExactSearch:
@@ -52,7 +57,7 @@ class ExactSearch:
         plan = tagging.plan
         self._radix, self._n_ids = len(plan.acts) + 1, max(len(catalogue), 1)
         if len(plan.templates) * self._n_ids * self._radix ** (plan.depth + 1) >= 1 << 63:
-            raise too_large(f"{plan.depth} conditions on acts in one template have too many combinations")
+            raise _refusal(f"{plan.depth} conditions on acts in one template have too many combinations")
         variants = [list(product(*(readers for _, readers in contexts))) for contexts in plan.contexts]
         self._first_variant = np.cumsum([0, *map(len, variants)])
         padded = [[*variant, *[-1] * (plan.depth - len(variant))] for own in variants for variant in own]
@@ -83,7 +88,7 @@ class ExactSearch:
         n_records, n_cells, _ = self._sizes + self._room
         if 10 * n_records > 7 * len(self._table):
             if 2 * self._table.nbytes > MAX_BYTES:
-                raise too_large(f"their counts outgrew {MAX_BYTES >> 30} GB")
+                raise too_large(3 * self._table.nbytes)
             old, self._table = self._table, np.zeros(2 * len(self._table), kernels.RECORD)
             kernels.rehash(old, self._table)
         elif n_cells > len(self._cells):

@@ -8,7 +8,7 @@ import numpy as np
 
 from dialact.features import lookup
 from dialact.index.instances import Shape
-from dialact.rules import Condition, Rule, Template, Variable
+from dialact.rules import Condition, Counts, Rule, Template, Variable
 
 ANY = -1
 
@@ -105,6 +105,7 @@ class Plan:
         return constraints
 
     def rule(self, candidate: Candidate, spelled: dict[int, Shape]) -> Rule:
+        """The candidate in words. Its empty counts mark it as learned."""
         conditions = list(self.templates[candidate.template].conditions)
         for instance, (_, positions) in zip(candidate.instances, self.parts[candidate.template]):
             for position, condition in zip(positions, spelled[instance]):
@@ -112,4 +113,4 @@ class Plan:
         for act, (position, _) in zip(candidate.context, self.contexts[candidate.template]):
             conditions[position] = conditions[position]._replace(value=self.acts[act] if act < len(self.acts) else None)
         source = None if candidate.source == ANY else self.acts[candidate.source]
-        return Rule(source, self.acts[candidate.target], tuple(conditions))
+        return Rule(source, self.acts[candidate.target], tuple(conditions), Counts(0, 0))

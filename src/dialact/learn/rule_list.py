@@ -18,7 +18,7 @@ from dialact.rules import Rule, Template
 
 @dataclass(frozen=True)
 class Limits:
-    min_score: int = 2
+    min_score: int
     min_precision: float = 0.0
     max_rules: int | None = None
     samples: int | None = None
@@ -28,14 +28,17 @@ class Limits:
 def learn_list(
     view: View, gold: Ints, weights: Ints, templates: Sequence[Template], limits: Limits,
     random: np.random.Generator, monitor: Monitor, recycled: Sequence[Rule] = (),
-) -> list[Rule]:  # fmt: skip
-    """Rules that take `view.acts` towards `gold`. Each row counts `weights[row]` times, so 0 for an uncoded one.
+) -> tuple[list[Rule], list[Ints], Ints]:  # fmt: skip
+    """Rules that take `view.acts` towards `gold`, the rows that each changed, and the acts after the last.
 
-    Sampling tries the `recycled` rules in every draw; exact search adds their templates.
+    Each row counts `weights[row]` times, so 0 for an uncoded one. Sampling tries the `recycled` rules in every draw;
+    exact search adds their templates.
     """
     assert view.acts is not None
     extra = [template for template in dict.fromkeys(map(generalise, recycled)) if template not in templates]
     plan = Plan([*templates, *extra], view.act_names, whole=limits.samples is None)
+    if not plan.templates:
+        return [], [], view.acts[:-1]
     if limits.samples is None:
         check_size(view, plan)
     weights = weights.astype(np.int32)
@@ -49,12 +52,14 @@ def learn_list(
     )
 
     learned: list[Candidate] = []
+    changed: list[Ints] = []
     while len(learned) != limits.max_rules and not monitor.stopped and (best := search.best()):
-        search.update(tagging.apply(tagging.matches(best, catalogue), best.target))
+        changed.append(tagging.matches(best, catalogue))
+        search.update(tagging.apply(changed[-1], best.target))
         learned.append(best)
         monitor.has_rules = True
         if len(learned) % 50 == 1:
             n_wrong = np.count_nonzero((tagging.acts[:-1] != gold) & (weights > 0))
             monitor.report(f"Learning rule {len(learned)}: {n_wrong:,} training errors left")
     spelled = catalogue.spell(np.array([i for candidate in learned for i in candidate.instances], np.int64))
-    return [plan.rule(candidate, spelled) for candidate in learned]
+    return [plan.rule(candidate, spelled) for candidate in learned], changed, tagging.acts[:-1]

@@ -67,7 +67,9 @@ class SampledSearch:
             t, conditions = template_id[generalise(rule)], rule.conditions
             named = [rule.source, rule.target, *(conditions[i].value for i, _ in plan.contexts[t])]
             instances = [
-                self.catalogue.find(shape, instance_key([(slot_of(conditions[i]), value_key(conditions[i], keep_case))]))
+                self.catalogue.find(
+                    shape, instance_key([(slot_of(conditions[i]), value_key(conditions[i], keep_case))])
+                )
                 for shape, (i,) in plan.parts[t]
             ]
             if all(act in act_id for act in named) and -1 not in instances:
@@ -78,7 +80,9 @@ class SampledSearch:
 
     def update(self, change: Change | None) -> None:
         tagging = self.tagging
-        kernels.group(tagging.state, tagging.gold, tagging.weights, len(tagging.plan.acts), self._group_starts, self._grouped)
+        kernels.group(
+            tagging.state, tagging.gold, tagging.weights, len(tagging.plan.acts), self._group_starts, self._grouped
+        )
 
     def _score(self, candidates: Ints, floor: int) -> Ints:
         tagging, catalogue = self.tagging, self.catalogue
@@ -138,4 +142,6 @@ class SampledSearch:
             self._drawn_best = self._scores[0]
         template, source, *rest = self._pool[0].tolist()
         depth = self.tagging.plan.depth
-        return Candidate(template, tuple(i for i in rest[depth + 1 :] if i >= 0), tuple(rest[:depth]), source, rest[depth])
+        return Candidate(
+            template, tuple(i for i in rest[depth + 1 :] if i >= 0), tuple(rest[:depth]), source, rest[depth]
+        )

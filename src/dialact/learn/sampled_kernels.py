@@ -4,7 +4,6 @@ A candidate is a row of integers: template, source, its context acts, target, th
 hold -1. `parts[t]` lists a template's shapes and `readers[t, d]` the state columns of its act condition `d`, padded alike.
 """
 
-import numpy as np
 
 from dialact.corpus import Bools, Floats, Ints
 from dialact.learn.compiled import inline, kernel
@@ -61,7 +60,9 @@ def group(state: Ints, gold: Ints, weights: Ints, n_acts: int, group_starts: Int
 
 
 @inline
-def _holds(candidates: Ints, c: int, row: int, state: Ints, starts: Ints, ids: Ints, parts: Ints, readers: Ints) -> bool:
+def _holds(
+    candidates: Ints, c: int, row: int, state: Ints, starts: Ints, ids: Ints, parts: Ints, readers: Ints
+) -> bool:
     t, depth = candidates[c, 0], readers.shape[1]
     found = True
     d = 0

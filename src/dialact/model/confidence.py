@@ -53,10 +53,10 @@ def table_of(deciders: Sequence[tuple[str, Counts | None]], names: Sequence[str]
 
 
 def pooled(beliefs: Floats, votes: Ints) -> tuple[Floats, Ints, Floats]:
-    """From the members' summed probabilities and their acts (a row a member): probabilities, winners, agreement."""
+    """From the members' summed probabilities and their acts (a row a member): probabilities, winners, vote shares."""
     n_rows, n_acts = beliefs.shape
     rows = np.arange(n_rows)
     shares = np.bincount((votes + rows * n_acts).ravel(), minlength=beliefs.size).reshape(beliefs.shape) / len(votes)
     odds = beliefs * np.exp(VOTE_POWER * shares, dtype=np.float32)
     winners = (odds * (shares > 0)).argmax(1)
-    return odds / odds.sum(1, keepdims=True), winners, shares[rows, winners]
+    return odds / odds.sum(1, keepdims=True), winners, shares

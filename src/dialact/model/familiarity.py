@@ -9,6 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from dialact.corpus import Corpus
 from dialact.features import Frame, lookup
 from dialact.features.tokens import is_word, normalise
+from dialact.features.turns import TIME_FEATURES
 from dialact.model.rulebook import Rulebook
 
 
@@ -32,7 +33,10 @@ class Familiarity:
         """The shares of utterances with punctuation, and of words that some rule names."""
         known = frame.words.test(self._tokens.__contains__)
         punctuated = frame.words.lengths < frame.tokens.lengths
-        return {"punctuated": round(float(punctuated.mean()), 2), "known_words": round(float(known.sum()) / max(len(known), 1), 2)}
+        return {
+            "punctuated": round(float(punctuated.mean()), 2),
+            "known_words": round(float(known.sum()) / max(len(known), 1), 2),
+        }
 
     def notices(self, corpus: Corpus, frame: Frame) -> Iterator[str]:
         """`frame` is the corpus or its first dialogues."""
@@ -45,7 +49,7 @@ class Familiarity:
                 f"the model has rules about the speakers {_some(sorted(self._speakers))}, but this input has "
                 f"{_some(speakers)}. If they are the same roles, name them alike."
             )
-        if self._features & {"pause", "duration"} and np.isnan(frame.times[0]).all():
+        if self._features & TIME_FEATURES and np.isnan(frame.times[0]).all():
             yield "the model reads start and end times, which this input lacks. Expect lower accuracy."
         if len(frame.words.ids) < 30 or not self.book.profile:
             return

@@ -70,7 +70,9 @@ class Live:
         self.n_utterances += 1
         texts, speakers, starts, ends, extras = zip(*self._heard)
         by_name = dict(zip(book.columns, zip(*extras)))
-        frame = Frame(texts, speakers, np.array([0, len(texts)]), book.lexicon, (np.array(starts), np.array(ends)), by_name)
+        frame = Frame(
+            texts, speakers, np.array([0, len(texts)]), book.lexicon, (np.array(starts), np.array(ends)), by_name
+        )
 
         n_closed = max(len(frame) - self._n_open, 0)
         history = np.empty((len(frame), self._history.shape[1]), np.int16)

@@ -67,9 +67,9 @@ class Model(Rulebook):
             file.write(self.to_text().encode())
 
     @staticmethod
-    def describe(rule: AnyRule) -> str:
-        """The rule as an English sentence."""
-        return english.describe(rule, wording)
+    def describe(rule: AnyRule, max_weights: int | None = None) -> str:
+        """The rule as an English sentence, naming at most `max_weights` of its weights."""
+        return english.describe(rule, wording, max_weights)
 
     @property
     def settings(self) -> str:
@@ -89,10 +89,14 @@ class Model(Rulebook):
             return self
         column = corpus.column(self.initial_column)
         if column is None:
-            raise DialactError(f"the model starts from the column {self.initial_column!r}, which this input lacks. Add it.")
+            raise DialactError(
+                f"the model starts from the column {self.initial_column!r}, which this input lacks. Add it."
+            )
         new = sorted(set(column.drop_nulls().str.strip_chars().unique()) - {"", *self.acts})
         if len(new) + len(self.acts) > MAX_ACTS:
-            raise DialactError(f"the column {self.initial_column!r} has {len(new)} different values. Is it the right one?")
+            raise DialactError(
+                f"the column {self.initial_column!r} has {len(new)} different values. Is it the right one?"
+            )
         return replace(self, act_counts={**self.act_counts, **dict.fromkeys(new, 0)}) if new else self
 
     @cached_property
@@ -136,8 +140,8 @@ class Model(Rulebook):
         return Live(self)
 
 
-def load(path: str | PathLike[str] | None = None) -> Model:
-    """Open a model file or a file of bare rules. With no path, open the built-in English model."""
+def load(path: str | PathLike[str] | None = None, features: Sequence[str] = ()) -> Model:
+    """Open a model file, or bare rules that may read the columns `features`. With no path, open the built-in model."""
     if path is None:
         return Model.from_text(BUILT_IN.read_text("utf-8"), "the built-in model")
-    return Model.from_text(read_text(Path(path)), path)
+    return Model.from_text(read_text(Path(path)), path, features)

@@ -35,7 +35,8 @@ class Prediction:
             others[own] = -1
             runners_up = others.argmax(1)
         probabilities = state.belief if options.probabilities else None
-        return cls(state.names, acts, state.belief[own], runners_up, probabilities, state.agreement)
+        agreement = None if state.votes is None else state.votes[own]
+        return cls(state.names, acts, state.belief[own], runners_up, probabilities, agreement)
 
     @classmethod
     def joined(cls, parts: Sequence["Prediction"], notices: Sequence[str]) -> "Prediction":
@@ -67,7 +68,9 @@ class Prediction:
         if self.agreement is not None:
             added.append(share("predicted_agreement", self.agreement))
         if self.runners_up is not None:
-            added.append(self._named("predicted_runner_up", self.runners_up).set(pl.Series(self.runners_up == self.acts), None))
+            added.append(
+                self._named("predicted_runner_up", self.runners_up).set(pl.Series(self.runners_up == self.acts), None)
+            )
         if self.probabilities is not None:
             added += (share(f"predicted_p_{act}", self.probabilities[:, i]) for i, act in enumerate(self.names) if act)
         return pl.DataFrame(added)

@@ -116,7 +116,9 @@ def score(
     acts = {name: ActScore(*scores) for name, scores in by_act if name}
     chance = float(n_coded / len(gold) @ (n_predicted / len(gold)))
     pairs, counts = np.unique(gold[~right].astype(np.int64) * len(names) + answers[~right], return_counts=True)
-    confusions = [Confusion(names[p // len(names)], names[p % len(names)], n) for p, n in zip(pairs.tolist(), counts.tolist())]
+    confusions = [
+        Confusion(names[p // len(names)], names[p % len(names)], n) for p, n in zip(pairs.tolist(), counts.tolist())
+    ]
     units, unit_name = resampling_units(corpus, coded)
     low, high = np.quantile(bootstrap_means(right, units), [0.025, 0.975]).tolist()
     return Evaluation(

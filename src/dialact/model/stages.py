@@ -37,7 +37,8 @@ class State:
     """For each of `rows`, each act's probability."""
     scores: Floats | None = None
     """For each of `rows`, each act's summed weight, in thousandths."""
-    agreement: Floats | None = None
+    votes: Floats | None = None
+    """For each of `rows`, the share of a committee that chose each act."""
     past: Ints | None = None
     """In live tagging: for each row before `rows`, its act before each step."""
     changes: list[Change] = field(default_factory=list)
@@ -138,10 +139,12 @@ class ListRunner:
             total += belief
             first = own.stop
             state.set(first_step + first + m, state.rows, start)
-        state.belief, winners, state.agreement = pooled(total, np.array(votes))
+        state.belief, winners, state.votes = pooled(total, np.array(votes))
         state.set(first_step + self.stage.n_steps - 1, state.rows, winners)
 
-    def _run_list(self, state: State, first_step: int, own: range, matches: tuple[Ints, Ints, Ints], belief: Floats) -> None:
+    def _run_list(
+        self, state: State, first_step: int, own: range, matches: tuple[Ints, Ints, Ints], belief: Floats
+    ) -> None:
         matched, starts, ends = matches
         live = own.start + (starts[own.start : own.stop] < ends[own.start : own.stop]).nonzero()[0]
         acts, decider = state.acts, np.full(len(state.acts), -1)

@@ -171,9 +171,13 @@ def read_fields(text: str, path: str | PathLike[str] | None = None, features: Se
     """The fields of a `Rulebook` from a model file or a file of bare rules, which may use the columns `features`."""
     if version := _FORMAT_LINE.search(text):
         if int(version[1]) > FORMAT:
-            raise DialactError(f"is in model format {version[1]}, and this dialact reads up to {FORMAT}. Upgrade it.", path)
+            raise DialactError(
+                f"is in model format {version[1]}, and this dialact reads up to {FORMAT}. Upgrade it.", path
+            )
         if not _END_LINE.search(text):
-            raise DialactError("is truncated: its ':- end.' line is missing. Copy the model again, or retrain it.", path)
+            raise DialactError(
+                "is truncated: its ':- end.' line is missing. Copy the model again, or retrain it.", path
+            )
     reader = _Reader(path)
     reader.lists["feature"] += features
     for statement in Parser(text, path, [*FEATURES, *features]).statements():

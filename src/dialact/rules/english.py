@@ -25,16 +25,20 @@ def describe_condition(condition: Condition, wording: Wording) -> str:
     return f"{' or '.join(map(_place, condition.offsets))} {wording(condition.feature, value)}"
 
 
-def describe(rule: AnyRule, wording: Wording) -> str:
+def describe(rule: AnyRule, wording: Wording, max_weights: int | None = None) -> str:
+    """With `max_weights`, only a weighted rule's largest weights are spelled out."""
     if isinstance(rule, Rule):
         action = f"change {'any act' if rule.source is None else rule.source} to {rule.target}"
     else:
-        sides = (("favour", [w for w in rule.weights if w[1] >= 0]), ("disfavour", [w for w in rule.weights if w[1] < 0]))
+        largest = sorted(rule.weights, key=lambda pair: -abs(pair[1]))[:max_weights]
+        sides = (("favour", [w for w in largest if w[1] >= 0]), ("disfavour", [w for w in largest if w[1] < 0]))
         action = " and ".join(
             f"{verb} {', '.join(f'{act} ({format_weight(weight)})' for act, weight in weights)}"
             for verb, weights in sides
             if weights
         )
+        if n_more := len(rule.weights) - len(largest):
+            action += f", with {n_more} smaller weight{'s' * (n_more > 1)}"
     if not rule.conditions:
         return shown(f"Always {action}.")
     return shown(f"If {' and '.join(describe_condition(c, wording) for c in rule.conditions)}, {action}.")

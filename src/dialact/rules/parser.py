@@ -47,9 +47,7 @@ def _skip(text: str, position: int, gap: re.Pattern[str] = re.compile(_GAP)) -> 
 _HEAD = (r"da\b", "a rule, which starts with da:"), (":", "':' after da")
 _REPLACE = _Phrase(*_HEAD, (f"({_ACT})", "an act, or _ for any act"), (">", "'>'"), (f"({_ACT})", "the new act"))
 _WEIGH = _Phrase(*_HEAD, (rf"({_ACT}\s*+{_WEIGHT}(?:\s*+,\s*+{_ACT}\s*+{_WEIGHT})*+)", "an act and its weight"))
-_DIRECTIVE = _Phrase(
-    (":-", "':-'"), (rf"(\w++)(?:\(\s*+({_VALUE}(?:\s*+,\s*+{_VALUE})*+)\s*+\))?", "a name")
-)
+_DIRECTIVE = _Phrase((":-", "':-'"), (rf"(\w++)(?:\(\s*+({_VALUE}(?:\s*+,\s*+{_VALUE})*+)\s*+\))?", "a name"))
 _CONDITION = _Phrase(
     (f"({_NAME})", "a condition, such as u_mem:yes@[0]"),
     (":", "':' after the feature"),

@@ -13,6 +13,9 @@ class Variable(NamedTuple):
 Value = str | None
 """`None` is the value of every feature beyond the edge of a dialogue, written `#`."""
 
+HAND_WRITTEN = "hand-written"
+"""A rule is a person's if it has no counts, or if this starts its comment."""
+
 CLASS_WORD = re.compile(r"(?:^| )\$\w")
 
 
@@ -52,8 +55,11 @@ class Rule(NamedTuple):
     target: str
     conditions: tuple[Condition, ...] = ()
     counts: Counts | None = None
-    """`None` marks a rule that a person wrote."""
     comment: str = ""
+
+    @property
+    def is_hand_written(self) -> bool:
+        return self.counts is None or self.comment.startswith(HAND_WRITTEN)
 
 
 class WeightedRule(NamedTuple):
@@ -62,8 +68,12 @@ class WeightedRule(NamedTuple):
     weights: tuple[tuple[str, float], ...]
     conditions: tuple[Condition, ...] = ()
     n_matches: int | None = None
-    """Training utterances that it matched. `None` marks a rule that a person wrote."""
+    """Training utterances that it matched."""
     comment: str = ""
+
+    @property
+    def is_hand_written(self) -> bool:
+        return self.n_matches is None or self.comment.startswith(HAND_WRITTEN)
 
 
 class Template(NamedTuple):

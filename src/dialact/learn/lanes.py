@@ -1,0 +1,98 @@
+"""Eight float32 numbers that kernels load, combine and store at once.
+
+Numba's loop vectoriser needs long loops, and a loop over a dozen acts stays scalar. This type makes the vector
+explicit; LLVM maps it onto whatever registers the processor has. Every operation is exactly rounded, so results do not
+depend on the processor.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+WIDTH = 8
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+LANES = _Lanes()
+register_model(_Lanes)(lambda manager, numba_type: models.PrimitiveModel(manager, numba_type, _VECTOR))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(data, [arguments[1]]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """The eight numbers from a flat index of a contiguous float32 array."""
+    return LANES(array, types.intp), lambda *call: call[1].load(_address(*call), align=4)
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+
+    return types.void(array, types.intp, LANES), generate
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    """Eight copies of a number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        single = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), WIDTH)(None))
+
+    return LANES(types.float32), generate
+
+
+@intrinsic
+def root(typing: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function_type = ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(cgutils.get_or_insert_function(builder.module, function_type, "llvm.sqrt.v8f32"), arguments)
+
+    return LANES(LANES), generate
+
+
+@intrinsic
+def clip(typing: Any, lanes: Any, low: Any, high: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value, low, high = arguments
+        value = builder.select(builder.fcmp_ordered(">", value, low), value, low)
+        return builder.select(builder.fcmp_ordered("<", value, high), value, high)
+
+    return LANES(LANES, LANES, LANES), generate
+
+
+def _define(symbol: Callable[..., Any], instruction: str) -> None:
+    @intrinsic
+    def apply(typing: Any, left: Any, right: Any) -> Any:
+        return LANES(LANES, LANES), lambda _, builder, __, arguments: getattr(builder, instruction)(*arguments)
+
+    @overload(symbol)
+    def implement(left: Any, right: Any) -> Any:
+        def call(left: Any, right: Any) -> Any:
+            return apply(left, right)
+
+        return call if left == LANES and right == LANES else None
+
+
+for _symbol, _instruction in (
+    (operator.add, "fadd"),
+    (operator.sub, "fsub"),
+    (operator.mul, "fmul"),
+    (operator.truediv, "fdiv"),
+):
+    _define(_symbol, _instruction)

@@ -1,0 +1,170 @@
+"""Sparse weights for instances, and choosing their penalty and stopping point on held-out rows."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from dialact.corpus import Floats, Ints
+from dialact.learn import weight_kernels as kernels
+from dialact.learn.catalogue import Catalogue
+from dialact.learn.lanes import WIDTH
+
+SMALLEST_WEIGHT = 0.025
+_MAX_CELLS = 1 << 26
+"""Instances times acts. Past this only the commonest instances are kept, which holds a fit to 1 GB."""
+_PENALTIES = (0.75, 1.5, 3.0, 6.0, 12.0, 24.0)
+_SAME_LOSS = 0.003
+"""Held-out losses within this share of each other count as equal, and the smaller model wins."""
+_MIN_EPOCHS, _MAX_EPOCHS = 3, 12
+_SCALES = np.geomspace(0.25, 4, 49)
+_JUDGED = 20_000
+"""The most held-out rows that a loss is measured on."""
+
+
+class Setting(NamedTuple):
+    penalty: float
+    n_epochs: int
+
+
+class Fit(NamedTuple):
+    weights: Floats
+    effects: Floats
+    """For each instance, about how much the training loss would rise without it."""
+
+
+def padded(scores: Floats) -> Floats:
+    """Scores widened to whole lanes with acts that never win."""
+    return np.pad(scores.astype(np.float32), ((0, 0), (0, -scores.shape[1] % WIDTH)), constant_values=-1e4)
+
+
+def calibrate(scores: Floats, gold: Ints) -> tuple[float, float]:
+    """The factor on scores that gives the lowest log loss, and that loss."""
+    step = len(gold) // _JUDGED + 1
+    scores, gold = scores[::step], gold[::step]
+    scores = np.ascontiguousarray((scores - scores.max(1, keepdims=True)).T)
+    correct = float(scores[gold, np.arange(len(gold))].mean(dtype=np.float64))
+
+    @cache
+    def loss(i: int) -> float:
+        odds = np.exp(np.maximum(scores * np.float32(_SCALES[i]), -30))
+        return round(float(np.log(odds.sum(0)).mean(dtype=np.float64) - _SCALES[i] * correct), 5)
+
+    best = bisect_left(range(len(_SCALES) - 1), True, key=lambda i: loss(i + 1) >= loss(i))
+    return float(_SCALES[best]), loss(best)
+
+
+@dataclass(frozen=True)
+class Regression:
+    starts: Ints
+    ids: Ints
+    instances: Ints
+    """Each id's number in the catalogue. Ids run from the commonest, which keeps the busy weights together."""
+    gold: Ints
+    base: Floats
+    """The scores that the weights add to, padded."""
+    n_acts: int
+    fresh: bool
+    """Nothing has been learned yet, so an instance's bare association with the acts says what it is worth."""
+    seed: int
+    max_rules: int | None = None
+
+    @classmethod
+    def over(
+        cls, catalogue: Catalogue, gold: Ints, base: Floats, fresh: bool, seed: int, max_rules: int | None
+    ) -> "Regression":
+        wide = padded(base)
+        instances = (-catalogue.counts).argsort(kind="stable")[: _MAX_CELLS // wide.shape[1]]
+        rows = _gather(catalogue.starts, catalogue.ids, len(catalogue), instances)
+        return cls(*rows, instances, gold.astype(np.int32), wide, base.shape[1], fresh, seed, max_rules)
+
+    def scores(self, weights: Floats, rows: Ints) -> Floats:
+        scores = self.base.take(rows, 0)
+        kernels.add_scores(rows, self.starts, self.ids, weights, scores)
+        return scores[:, : self.n_acts]
+
+    def _epochs(self, rows: Ints, penalty: float) -> Iterator[tuple[Floats, Floats]]:
+        """The weights and the optimiser's memory after each pass over `rows`. Both change in place."""
+        weights = np.zeros((len(self.instances), self.base.shape[1]), np.float32)
+        memory = np.zeros((len(weights), weights.shape[1] // WIDTH, 3, WIDTH), np.float32)
+        memory[:, :, kernels.RATE] = 1
+        if self.fresh:
+            prior = np.bincount(self.gold[rows], minlength=self.n_acts) + 1.0
+            kernels.set_rates(rows, self.starts, self.ids, self.gold, prior / prior.sum(), weights, memory)
+        # A stronger penalty leaves fewer weights to share the work, so each must move further.
+        rate = (FRESH_RATE if self.fresh else LATER_RATE) * max(penalty / 3, 1) ** 0.4
+        random, margin = np.random.default_rng(self.seed), MARGIN * self.fresh
+        while True:
+            order = random.permutation(rows)
+            kernels.descend(order, self.starts, self.ids, self.gold, self.base, weights, memory, rate, penalty, margin)
+            yield weights, memory
+
+    def _fit_all(self, rows: Ints, setting: Setting) -> Fit:
+        weights, memory = next(islice(self._epochs(rows, setting.penalty), setting.n_epochs - 1, None))
+        weights *= np.abs(weights) >= SMALLEST_WEIGHT
+        spread = memory[:, :, kernels.ROOT].reshape(weights.shape) * weights
+        return Fit(weights, np.einsum("ij,ij->i", spread, spread))
+
+    def fit(self, rows: Ints, setting: Setting) -> Fit:
+        """With `max_rules`, the instances of least effect go in rounds, and the rest are fitted again each time."""
+        fit = self._fit_all(rows, setting)
+        while self.max_rules is not None and (n_used := np.count_nonzero(fit.effects)) > self.max_rules:
+            n_kept = self.max_rules if n_used < 3 * self.max_rules + 3 else max(2 * self.max_rules, n_used // 4)
+            kept = np.sort((-fit.effects).argsort(kind="stable")[:n_kept])
+            starts, ids = _gather(self.starts[None], self.ids, len(self.instances), kept)
+            smaller = replace(self, starts=starts, ids=ids, instances=kept)._fit_all(rows, REFIT)
+            fit = Fit(np.zeros_like(fit.weights), np.zeros_like(fit.effects))
+            fit.weights[kept], fit.effects[kept] = smaller
+        return fit
+
+    def _trial(self, rows: Ints, held: Ints, penalty: float) -> tuple[float, Setting]:
+        """The lowest held-out loss at this penalty, and the epoch that reached it."""
+        best = np.inf, Setting(penalty, 0)
+        for n_epochs, (weights, _) in enumerate(islice(self._epochs(rows, penalty), _MAX_EPOCHS), 1):
+            if n_epochs >= _MIN_EPOCHS:
+                loss = calibrate(self.scores(weights, held), self.gold[held])[1]
+                if loss > best[0] * (1 - _SAME_LOSS / 2):
+                    break
+                best = loss, Setting(penalty, n_epochs)
+        return best
+
+    def tune(self, rows: Ints, held: Ints) -> Setting:
+        """Walk from the middle penalty towards stronger ones while the loss holds, or else weaker ones while it falls."""
+        held = held[:: len(held) // _JUDGED + 1]
+        middle = _PENALTIES.index(3.0)
+        lowest, chosen = self._trial(rows, held, _PENALTIES[middle])
+        for penalty in _PENALTIES[middle + 1 :]:
+            loss, setting = self._trial(rows, held, penalty)
+            if loss > lowest * (1 + _SAME_LOSS):
+                break
+            lowest, chosen = min(loss, lowest), setting
+        for penalty in _PENALTIES[middle - 1 :: -1] if chosen.penalty == _PENALTIES[middle] else ():
+            loss, setting = self._trial(rows, held, penalty)
+            if lowest <= loss * (1 + _SAME_LOSS):
+                break
+            lowest, chosen = loss, setting
+        return chosen
+
+    def held_out_scores(self, folds: Sequence[Ints], everything: Fit, setting: Setting) -> Floats:
+        """Each row's scores from weights that were fitted without its fold, as if it were new."""
+        scores = self.scores(everything.weights, np.arange(len(self.gold)))
+        for k, held in enumerate(folds):
+            rows = np.concatenate([*folds[:k], *folds[k + 1 :]])
+            scores[held] = self.scores(self.fit(rows, setting).weights, held)
+        return scores
+
+
+FRESH_RATE, LATER_RATE, MARGIN = 0.05, 0.025, 1.0
+REFIT = Setting(6.0, 6)
+
+
+def _gather(shape_starts: Ints, shape_ids: Ints, n_ids: int, kept: Ints) -> tuple[Ints, Ints]:
+    new_id = np.full(n_ids, -1, np.int32)
+    new_id[kept] = np.arange(len(kept))
+    starts, ids = np.zeros(shape_starts.shape[1], np.int64), np.empty(len(shape_ids) + 1, np.int32)
+    kernels.by_row(shape_starts, shape_ids, new_id, starts, ids)
+    return starts, ids[: starts[-1]]

@@ -1,0 +1,75 @@
+"""Results as plain text."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from rich.cells import cell_len
+
+from dialact.model import Evaluation, Model
+from dialact.model.difference import RuleChanges
+from dialact.rules import AnyRule, Rule, format_rule
+from dialact.rules.english import shown
+
+_N_CONFUSIONS = 6
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], n_left: int = 1) -> str:
+    """Aligned columns: the first `n_left` to the left, the rest to the right. No cell is cut or read as markup."""
+    cells = [[shown(str(cell)) for cell in row] for row in [header, *rows]]
+    widths = [max(map(cell_len, column)) for column in zip(*cells)]
+
+    def pad(i: int, cell: str) -> str:
+        space = " " * (widths[i] - cell_len(cell))
+        return cell + space if i < n_left else space + cell
+
+    return "\n".join("  ".join(pad(i, cell) for i, cell in enumerate(row)).rstrip() for row in cells)
+
+
+def evidence(rule: AnyRule) -> str:
+    if isinstance(rule, Rule):
+        return f"fixes {rule.counts.fixes:,}, breaks {rule.counts.breaks:,}" if rule.counts else "hand-written"
+    return "hand-written" if rule.n_matches is None else f"matches {rule.n_matches:,}"
+
+
+def first_rules(model: Model, n_rules: int = 10) -> str:
+    """The rules that tell most, in English. A weighted rule without conditions tells nothing."""
+    telling = [rule for rule in model.rules if isinstance(rule, Rule) or rule.conditions][:n_rules]
+    lines = [f"{i:3}. {model.describe(rule, 2)}  [{evidence(rule)}]" for i, rule in enumerate(telling, 1)]
+    return "\n".join([f"Learned {len(model.rules):,} rules." + " The first:" * bool(lines), *lines])
+
+
+def _summary(result: Evaluation) -> Iterator[str]:
+    low, high = result.accuracy_interval
+    yield f"Accuracy   {result.accuracy:.1%}  (95% interval {low:.1%} to {high:.1%}, resampling {result.resampled})"
+    yield from (f"Warning: {shown(warning)}" for warning in result.warnings)
+    yield f"Baseline   {result.baseline:.1%}  (always the commonest act)"
+    yield f"Kappa      {result.kappa:.3f}"
+    yield f"Macro-F1   {result.macro_f1:.3f}"
+    yield f"ECE        {result.ece:.3f}  (mean gap between confidence and accuracy)"
+    yield f"Scored     {result.n_utterances:,} utterances in {result.n_dialogues:,} dialogues"
+
+
+def evaluation(result: Evaluation, brief: bool = False) -> str:
+    parts = ["\n".join(_summary(result))]
+    if not brief:
+        by_act = (
+            (act, f"{s.precision:.3f}", f"{s.recall:.3f}", f"{s.f1:.3f}", f"{s.n_coded:,}", f"{s.n_predicted:,}")
+            for act, s in result.acts.items()
+        )
+        parts.append(table(["Act", "Precision", "Recall", "F1", "Coded", "Predicted"], by_act))
+        if result.confusions:
+            confusions = ((c.coded, c.predicted or "(no act)", f"{c.n:,}") for c in result.confusions[:_N_CONFUSIONS])
+            parts.append(table(["Coded as", "Taken for", "Times"], confusions, 2))
+        coverage = ((f"{c.checked:.0%}", f"{c.confidence:.2f}", f"{c.accuracy:.1%}") for c in result.coverage[1:8])
+        parts.append(table(["Check the least confident", "Confidence under", "and the rest is right"], coverage, 0))
+    return "\n\n".join([*parts, f"Settings: {shown(result.settings)}"])
+
+
+def changes(found: RuleChanges, limit: int | None = None) -> str:
+    """`-` marks a removed rule, `+` an added one, and `~` one with new weights."""
+    counts = f"{len(found.added):,} added, {len(found.removed):,} removed, {len(found.reweighted):,} reweighted"
+    lines = [f"Rules: {counts}, {found.n_kept:,} kept."]
+    for sign, rules in (("-", found.removed), ("+", found.added), ("~", [new for _, new in found.reweighted])):
+        lines += (f"{sign} {format_rule(rule)}" for rule in rules[:limit])
+        if limit is not None and len(rules) > limit:
+            lines.append(f"{sign} ... and {len(rules) - limit:,} more")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Studies of a method: cross-validation, baselines, agreement and counts."""

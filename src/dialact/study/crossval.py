@@ -1,0 +1,99 @@
+"""Cross-validation by dialogue."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dialact import __version__, formats, parallel
+from dialact.corpus import Corpus, Floats, Ints
+from dialact.errors import DialactError
+from dialact.learn.monitor import Monitor, Progress
+from dialact.model.scores import Evaluation, score
+from dialact.options.training import TrainOptions
+from dialact.training import fit
+from dialact.training.folds import assign_folds
+from dialact.training.problem import check_trainable
+
+
+@dataclass(frozen=True)
+class Split:
+    corpus: Corpus
+    """The same rows. A lone coded dialogue is cut into stretches."""
+    fold_of_dialogue: Ints
+    n_folds: int
+    warnings: tuple[str, ...]
+
+    def training(self, fold: int) -> Corpus:
+        return self.corpus.select((self.fold_of_dialogue != fold).nonzero()[0])
+
+    def held_out(self, fold: int) -> Corpus:
+        return self.corpus.select((self.fold_of_dialogue == fold).nonzero()[0])
+
+    @property
+    def order(self) -> Ints:
+        """Takes the held-out rows of all folds, end to end, back to the corpus's order."""
+        return self.corpus.rows_of(self.fold_of_dialogue.argsort(kind="stable")).argsort()
+
+
+def split(corpus: Corpus, n_folds: int = 5, seed: int = 0) -> Split:
+    if n_folds < 2:
+        raise DialactError(f"--folds must be 2 or more, not {n_folds}.")
+    coded = corpus.table["act"].is_not_null().arg_true().to_numpy()
+    if len(coded) < 2:
+        raise DialactError("cross-validation needs at least two coded utterances. Name the act column with --act.")
+    n_coded, warnings = len(np.unique(corpus.dialogue_of_row[coded])), []
+    if n_coded == 1:
+        n_folds = min(n_folds, len(coded))
+        cuts = coded[np.arange(1, n_folds) * len(coded) // n_folds]
+        corpus = replace(corpus, starts=np.union1d(corpus.starts, cuts))
+        warnings.append(
+            f"the coded data are a single dialogue, so it was cut into {n_folds} stretches. Scores on other dialogues "
+            "will probably be lower."
+        )
+    elif n_coded < n_folds:
+        n_folds = n_coded
+        warnings.append(f"only {n_coded} dialogues are coded, so there are {n_coded} folds.")
+    return Split(corpus, assign_folds(corpus, n_folds, seed), n_folds, tuple(warnings))
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """For each utterance, the answer of a model that was trained without its fold."""
+
+    split: Split
+    labels: pl.Series
+    confidence: Floats
+    majority: pl.Series
+    settings: str
+
+    def evaluation(self) -> Evaluation:
+        return score(self.split.corpus, self.labels, self.confidence, self.majority, self.settings, self.split.warnings)
+
+
+def _fold(folds: Split, options: TrainOptions, fold: int) -> pl.DataFrame:
+    training = folds.training(fold)
+    prediction = fit(training, options).predict(folds.held_out(fold))
+    answers = pl.DataFrame({"label": prediction.labels, "confidence": prediction.confidence})
+    return answers.with_columns(majority=pl.lit(next(iter(training.act_counts))))
+
+
+def hold_out(folds: Split, options: TrainOptions, progress: Progress | None = None) -> HeldOut:
+    """Everything that is fitted, from cues to calibration, is fitted inside each fold."""
+    check_trainable(folds.corpus, options)
+    work, parts = partial(_fold, folds, replace(options, jobs=1, scheduler=None)), []
+    for part in parallel.run(work, range(folds.n_folds), options.jobs, options.scheduler):
+        parts.append(part)
+        Monitor(progress).report(f"Finished fold {len(parts)} of {folds.n_folds}")
+    answers = pl.concat(parts)[folds.order]
+    settings = {"dialact": __version__, **options.record(), "folds": folds.n_folds}
+    line = " ".join(f"{name}={value}" for name, value in settings.items())
+    return HeldOut(folds, answers["label"], answers["confidence"].to_numpy(), answers["majority"], line)
+
+
+def crossval(data: Any, *, folds: int = 5, progress: Progress | None = None, **options: Any) -> Evaluation:
+    """Score the training `options` on dialogues held out in turn. The folds' answers are pooled."""
+    wanted = TrainOptions.of(options)
+    return hold_out(split(formats.read(data), folds, wanted.seed), wanted, progress).evaluation()

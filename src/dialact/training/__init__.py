@@ -1,0 +1,32 @@
+"""Recipes that turn coded dialogues into models."""
+
+from dataclasses import replace
+from typing import Any
+
+from dialact import formats
+from dialact.corpus import Corpus
+from dialact.learn.monitor import Monitor, Progress
+from dialact.model import Model
+from dialact.options.training import TrainOptions
+from dialact.training import weak
+from dialact.training.recipe import Recipe
+
+
+def fit(corpus: Corpus, options: TrainOptions, monitor: Monitor | None = None) -> Model:
+    monitor = monitor or Monitor()
+    if not options.unlabelled:
+        return Recipe(corpus, options, monitor).run()
+    sources: Any = options.unlabelled
+    uncoded = formats.read(sources[0] if len(sources) == 1 else list(sources), remembered=corpus.roles)
+    model = Recipe(weak.label(corpus, uncoded, options, monitor), options, monitor).run()
+    return replace(model, training={**model.training, "coded_utterances": str(corpus.n_labelled)})
+
+
+def train(data: Any, *, progress: Progress | None = None, **options: Any) -> Model:
+    """Learn a model from a corpus, or from anything that `dialact.read` takes. See `TrainOptions` for the options.
+
+    `progress` is called with a short message now and then. Ctrl-C during a rule list returns the rules so far.
+    """
+    wanted, monitor = TrainOptions.of(options), Monitor(progress)
+    with monitor.keeping_rules_on_interrupt():
+        return fit(formats.read(data), wanted, monitor)

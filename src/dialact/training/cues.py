@@ -1,0 +1,108 @@
+"""Cue phrases: the phrases of one to three words that signal acts."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dialact import formats
+from dialact.corpus import Corpus
+from dialact.errors import DialactError
+from dialact.features import Frame, Lexicon
+from dialact.features.tokens import is_word, split
+from dialact.files import read_text
+from dialact.options.training import CueMethod
+from dialact.training.problem import is_private
+
+MAX_WORDS = 3
+_ENTROPY_SHARE = 0.85
+"""A low entropy is under this share of the entropy of all acts."""
+_GAIN = 0.15
+"""Bits by which a phrase must undercut a cue inside it that signals the same act."""
+_FIRST_FIELD = re.compile(r'\s*"?([^,;\t|"]*)')
+
+
+def _entropy(counts: pl.Expr) -> pl.Expr:
+    return counts.entropy(2).abs().round(3)
+
+
+def _statistics(corpus: Corpus, frame: Frame) -> pl.DataFrame:
+    tokens = frame.tokens
+    words = pl.Series(tokens.types, dtype=pl.String).gather(tokens.ids).set(pl.Series(~frame.is_word), None)
+    table = pl.DataFrame({"word": words, "row": tokens.rows, "room": tokens.room})
+    ngrams = (
+        table.select(
+            "row",
+            phrase=pl.when(pl.col("room") >= n).then(
+                pl.concat_str([pl.col("word").shift(-k) for k in range(n)], separator=" ")
+            ),
+        )
+        for n in range(1, MAX_WORDS + 1)
+    )
+    found = pl.concat(ngrams).drop_nulls().unique()
+    rows = found["row"].to_numpy()
+    found = found.with_columns(
+        act=corpus.table["act"].gather(rows), dialogue=pl.Series(frame.dialogues[rows])
+    ).drop_nulls()
+    by_act = found.group_by("phrase", "act").len().sort("len", "act", descending=[True, False])
+    statistics = by_act.group_by("phrase").agg(
+        act=pl.col("act").first(),
+        n_with_act=pl.col("len").first(),
+        n_utterances=pl.col("len").sum(),
+        entropy=_entropy(pl.col("len")),
+    )
+    return statistics.join(found.group_by("phrase").agg(n_dialogues=pl.col("dialogue").n_unique()), on="phrase")
+
+
+def choose_cues(corpus: Corpus, frame: Frame, by: CueMethod, min_count: int, private: bool) -> pl.DataFrame:
+    statistics = _statistics(corpus, frame).filter(pl.col("n_dialogues") > int(private))
+    if by == "entropy":
+        overall = pl.select(_entropy(pl.lit(pl.Series(np.array(list(corpus.act_counts.values())))))).item()
+        chosen = statistics.filter(pl.col("n_utterances") >= min_count, pl.col("entropy") <= _ENTROPY_SHARE * overall)
+    else:
+        chosen = statistics.filter(pl.col("n_with_act") >= min_count)
+    known = {phrase: (act, entropy) for phrase, act, entropy in chosen.select("phrase", "act", "entropy").iter_rows()}
+
+    def adds_something(phrase: str) -> bool:
+        words, (act, entropy) = phrase.split(" "), known[phrase]
+        inside = (" ".join(words[i : i + n]) for n in range(1, len(words)) for i in range(len(words) - n + 1))
+        return not any(known[part][0] == act and known[part][1] <= entropy + _GAIN for part in inside if part in known)
+
+    chosen = chosen.filter(pl.Series(list(map(adds_something, known)), dtype=pl.Boolean))
+    chosen = chosen.with_columns(share=(pl.col("n_with_act") / pl.col("n_utterances")).round(3))
+    ordered = chosen.sort(pl.col("n_with_act") * pl.col("share") ** 3, "phrase", descending=[True, False])
+    return ordered.select("phrase", "act", "n_utterances", "n_with_act", "share", "entropy", "n_dialogues")
+
+
+def find_cues(data: Any, by: CueMethod = "cooccurrence", min_count: int = 5, keep_case: bool = False) -> pl.DataFrame:
+    """The cue phrases of coded dialogues, strongest first.
+
+    With `by="cooccurrence"` a phrase must occur `min_count` times with one act. With `by="entropy"` it must occur that
+    often in all, with acts that vary little.
+    """
+    corpus = formats.read(data)
+    if not corpus.n_labelled:
+        raise DialactError("no utterance has an act, so no phrase can signal one. Name the act column with --act.")
+    if by not in ("entropy", "cooccurrence"):
+        raise DialactError(f"cues are chosen by entropy or cooccurrence, not by {by!r}.")
+    return choose_cues(corpus, Frame.of(corpus, Lexicon(keep_case)), by, min_count, is_private(corpus))
+
+
+def read_cues(path: Path, keep_case: bool) -> tuple[str, ...]:
+    """One phrase a line, or the first column of a table whose header starts with `phrase`."""
+    lines = read_text(path).splitlines()
+    firsts = [_FIRST_FIELD.match(line)[1].strip() for line in lines]  # type: ignore[index]
+    start = next((i + 1 for i, first in enumerate(firsts[:10]) if first.lower() == "phrase"), 0)
+    cues = []
+    for number, (line, first) in enumerate(zip(lines[start:], firsts[start:]), start + 1):
+        if not line.strip(' ,;\t|"') or line.lstrip().startswith("#"):
+            continue
+        words = split(first, keep_case)
+        if not 1 <= len(words) <= MAX_WORDS or not any(map(is_word, words)):
+            raise DialactError(f"expected a cue of one to {MAX_WORDS} words, but found {first[:60]!r}.", path, number)
+        cues.append(" ".join(words))
+    if not cues:
+        raise DialactError("holds no cues. Write one phrase a line, or run 'dialact cues'.", path)
+    return tuple(dict.fromkeys(cues))

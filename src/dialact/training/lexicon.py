@@ -1,0 +1,44 @@
+"""Fitting the parts of a lexicon that a set of templates reads."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from dialact.features import Lexicon, lookup
+from dialact.features.lexicon import read_language, read_word_lists
+from dialact.options.training import TrainOptions
+from dialact.rules import Template
+from dialact.training import associations, cues
+from dialact.training.problem import Problem
+
+_MIN_CUE_COUNT = 3
+
+
+def fit_lexicon(problem: Problem, templates: Sequence[Template], options: TrainOptions, kept: Lexicon) -> Lexicon:
+    """The parts that `kept` has stay as they are, because existing rules read them."""
+    frame, private = problem.frame, problem.private
+    needs = {part for name in {c.feature for t in templates for c in t.conditions} for part in lookup(name).needs}
+    grammar, built_in = read_language(options.language)
+    proposed = associations.propose_classes(frame, private) if "proposed" in options.classes else {}
+    classes = {**proposed, **built_in, **kept.classes}
+    for source in options.classes:
+        if source not in ("builtin", "proposed"):
+            for name, words in read_word_lists(Path(source)).items():
+                classes.pop(name.removeprefix("$"), None)  # Last, so that the user's class takes its words.
+                classes[name.removeprefix("$")] = words
+
+    def choose_cues() -> tuple[str, ...]:
+        by: Any = options.cues or "cooccurrence"
+        if by not in ("entropy", "cooccurrence"):
+            return cues.read_cues(Path(by), options.keep_case)
+        return tuple(cues.choose_cues(problem.corpus, frame, by, _MIN_CUE_COUNT, private)["phrase"])
+
+    fitters = {
+        "cues": choose_cues,
+        "common": lambda: associations.common_words(frame, private),
+        "related": lambda: associations.related_words(frame, private),
+        "pairs": lambda: associations.act_pairs(frame, problem.gold, problem.acts),
+    }
+    fitted: dict[str, Any] = {part: fit() for part, fit in fitters.items() if part in needs and not getattr(kept, part)}
+    return replace(kept, keep_case=options.keep_case, grammar=kept.grammar or grammar, classes=classes, **fitted)

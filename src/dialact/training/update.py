@@ -1,0 +1,174 @@
+"""Incremental mode: refining a model with more coded data."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from dialact.corpus import Ints
+from dialact.errors import DialactError
+from dialact.learn.monitor import Monitor, Progress
+from dialact.learn.plan import canonical, generalise
+from dialact.learn.regression import Setting, calibrate
+from dialact.model import Model
+from dialact.model.familiarity import fingerprints
+from dialact.model.stages import SCALE, Committee, Pass, RuleList, Stage
+from dialact.options.training import TrainOptions
+from dialact.rules import AnyRule, Rule, WeightedRule
+from dialact.training import lists, weighted
+from dialact.training.recipe import Recipe
+from dialact.training.template_sets import BUILT_IN
+
+_COVERED = 0.9
+"""With this share of a model's training dialogues at hand, its learned rules can be judged afresh."""
+_REMEMBERED: dict[str, Any] = {
+    **dict.fromkeys(["context", "vary"], str),
+    **dict.fromkeys(["seed", "min_score", "max_rules", "samples"], int),
+    **dict.fromkeys(["keep_rare_words", "balance", "then_list", "predict_next"], bool),
+    "min_precision": float,
+}
+
+
+def _options(model: Model, given: dict[str, Any]) -> TrainOptions:
+    """The options that the model was trained with, as far as they need no file, under those given now."""
+    if fixed := {"method", "initial", "keep_case", "rules", "unlabelled", "members"}.intersection(given):
+        raise DialactError(f"an update cannot change {', '.join(sorted(fixed))}. Train a new model instead.")
+    first, record = model.stages[0] if model.stages else None, model.training
+    try:
+        options = {name: convert(record[name]) for name, convert in _REMEMBERED.items() if name in record}
+    except ValueError as error:
+        raise DialactError(
+            f"the model's ':- trained' lines are damaged: {error}. Delete them, or train again."
+        ) from error
+    method = "weighted" if isinstance(first, Pass) else "committee" if isinstance(first, Committee) else "list"
+    options |= {"method": method, "keep_case": model.lexicon.keep_case, "feature": model.features}
+    options |= {"initial": model.initial_column or "majority", "classes": ("builtin",) * ("classes" in record)}
+    options |= {"templates": record["templates"]} if record.get("templates") in BUILT_IN else {}
+    options |= {"cues": "cooccurrence"} if model.lexicon.cues else {}
+    return TrainOptions.of(options | given)
+
+
+def _without_harm(recipe: Recipe, rules: Sequence[Rule], acts: Ints) -> lists.Run:
+    """Run the rules, dropping learned ones that on these data fix no more than they break."""
+    run = lists.replay(recipe.problem, rules, acts)
+    counted = lists.count(recipe.problem, run, acts)[0]
+    kept = [old for old, new in zip(rules, counted) if old.is_hand_written or (new.counts and new.counts.score > 0)]
+    return run if len(kept) == len(rules) else lists.replay(recipe.problem, kept, acts)
+
+
+def _overrides(model: Model) -> tuple[list[Stage], list[Stage]]:
+    """The learned stages, and the hand-written rules after them, which must stay last to keep overriding."""
+    stages, tail = list(model.stages), list[Stage]()
+    while stages and not isinstance(stages[-1], Committee) and any(not rule.is_hand_written for rule in model.rules):
+        last = stages.pop()
+        n_learned = len(last.rules) - len(list(takewhile(lambda rule: rule.is_hand_written, reversed(last.rules))))
+        tail.insert(0, replace(last, rules=last.rules[n_learned:]))  # type: ignore[call-arg,arg-type]
+        if n_learned:
+            stages.append(replace(last, rules=last.rules[:n_learned]))  # type: ignore[call-arg,arg-type]
+            break
+    return stages, tail
+
+
+def _relearn(recipe: Recipe, model: Model, stages: list[Stage]) -> Model:
+    """All the training data are at hand: prune and extend a list, or fit the weights again with the same penalty."""
+    if recipe.options.method == "weighted":
+        recorded = (model.training.get(name, "").split("+") for name in ("penalties", "epochs"))
+        settings = {
+            i: Setting(float(p), int(n)) for i, (p, n) in enumerate(zip(*recorded)) if p and n.isdigit() and int(n)
+        }
+        new = recipe.as_weighted(settings)
+        n_passes = len(new.stages) - 1 - recipe.options.then_list
+        merged = [
+            Pass((*stage.rules, *(r for r in old.rules if r.is_hand_written))) if isinstance(old, Pass) else stage  # type: ignore[arg-type]
+            for stage, old in zip(new.stages[:n_passes], [*stages, *[None] * n_passes])
+        ]
+        later = [old for i, old in enumerate(stages) if i >= n_passes or not isinstance(old, Pass)]
+        new = replace(new, stages=(*merged, *new.stages[n_passes:]))
+    else:
+        members = stages[0].members if stages and isinstance(stages[0], Committee) else stages[:1] or [RuleList(())]
+        new = recipe.as_lists([_without_harm(recipe, member.rules, recipe.start) for member in members])  # type: ignore[arg-type]
+        later = stages[1:]
+    own = (
+        replace(old, rules=tuple(r for r in old.rules if r.is_hand_written))
+        for old in later
+        if not isinstance(old, Committee)
+    )  # type: ignore[arg-type]
+    return replace(new, stages=(*new.stages, *own))
+
+
+def _added(old: Sequence[WeightedRule], new: Sequence[WeightedRule]) -> Pass:
+    """One pass with the weights of both. Hand-written rules stay as they are."""
+    rules = list(old)
+    position = {rule.conditions: i for i, rule in enumerate(old) if not rule.is_hand_written}
+    for rule in new:
+        if rule.conditions not in position:
+            rules.append(rule)
+            continue
+        before = rules[position[rule.conditions]]
+        sums = dict(before.weights)
+        sums.update((act, round(sums.get(act, 0) + weight, 3)) for act, weight in rule.weights)
+        weights = tuple(sorted(sums.items(), key=lambda pair: -pair[1]))
+        rules[position[rule.conditions]] = before._replace(
+            weights=weights, n_matches=(before.n_matches or 0) + (rule.n_matches or 0)
+        )
+    return Pass(tuple(rules))
+
+
+def _correct(recipe: Recipe, model: Model, stages: list[Stage]) -> Model:
+    """The earlier data are absent, so the rules stay, and corrections to them are learned from the new data."""
+    problem, options = recipe.problem, recipe.options
+    current = replace(
+        recipe.blank, stages=tuple(stages), initial_counts=model.initial_counts, revise_from=model.revise_from
+    )
+    templates = recipe.first_templates if options.context == "past" else recipe.templates
+    if options.method != "weighted":
+        # A new rule is never tried against the earlier data, so it needs stronger evidence.
+        ratio = max(sum(model.act_counts.values()) / recipe.corpus.n_labelled, 1)
+        recipe.options = replace(options, min_score=round((options.min_score or lists.MIN_SCORE) * ratio**0.33))
+        extra = recipe.list_from(current.run(problem.frame).acts[:-1], templates)
+        if stages and isinstance(stages[-1], RuleList):
+            extra = RuleList(stages.pop().rules + extra.rules)  # type: ignore[operator]
+        return replace(current, stages=(*stages, extra))
+
+    last = max(i for i, stage in enumerate(stages) if isinstance(stage, Pass))
+    state = current.start(problem.frame)
+    for number in current.advance(state):
+        if number == last:
+            acts = state.acts[:-1].copy()
+    assert state.scores is not None
+    base, coded = state.scores / np.float32(SCALE), problem.gold >= 0
+    n_spare = options.max_rules and max(options.max_rules - len(current.rules), 0)
+    draft, scores = weighted.learn_pass(problem, templates, acts, base, options, n_spare)
+    if calibrate(scores[coded], problem.gold[coded])[1] < calibrate(base[coded], problem.gold[coded])[1]:
+        stages[last] = _added(stages[last].rules, draft.finished(problem.acts).rules)  # type: ignore[arg-type]
+    return replace(current, stages=tuple(stages))
+
+
+def update(model: Model, data: Any, *, progress: Progress | None = None, **options: Any) -> Model:
+    """A copy of `model`, refined with the coded dialogues in `data`. Hand-written rules are kept.
+
+    `data` may be the new dialogues alone or, better, the earlier ones as well.
+    """
+    corpus, monitor = model.read(data), Monitor(progress)
+    recipe = Recipe(corpus, _options(model, options), monitor, model)
+    stages, tail = _overrides(model)
+    if model.training.get("templates", "default") not in BUILT_IN and "templates" not in options:
+        learned: list[AnyRule] = [rule for rule in model.rules if not rule.is_hand_written]
+        found = (generalise(rule if isinstance(rule, Rule) else Rule("", "", rule.conditions)) for rule in learned)
+        recipe.use(list({(t.source, canonical(t.conditions)): t for t in found}.values()) or recipe.templates)
+        recipe.record["templates"] = model.training["templates"]
+    prints = set(fingerprints(corpus))
+    has_earlier = len(model.seen & prints) >= _COVERED * len(model.seen)
+    with monitor.keeping_rules_on_interrupt():
+        new = (_relearn if has_earlier else _correct)(recipe, model, stages)
+    new = recipe.finish(replace(new, stages=(*new.stages, *tail)))
+    if has_earlier:
+        return new
+    counts = {act: model.act_counts.get(act, 0) + corpus.act_counts.get(act, 0) for act in new.act_counts}
+    n_seen = len(model.seen | prints)
+    record = {**model.training, "dialogues": str(n_seen), "utterances": str(sum(counts.values()))}
+    return replace(
+        new, act_counts=counts, training=record, seen=model.seen | prints, forecast=model.forecast or new.forecast
+    )

@@ -1,0 +1,106 @@
+"""Weighted rules, pass by pass.
+
+A later pass must learn from acts and scores as flawed as those of new dialogues, so it is given each utterance's
+scores from weights that were fitted without that utterance's fold. The same scores calibrate the probabilities.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dialact.corpus import Floats, Ints
+from dialact.index.instances import Shape
+from dialact.learn.catalogue import Catalogue
+from dialact.learn.exact import MAX_BYTES, count_instances, too_large
+from dialact.learn.monitor import Monitor
+from dialact.learn.plan import canonical
+from dialact.learn.regression import Regression, Setting, calibrate
+from dialact.model.stages import Pass
+from dialact.options.training import TrainOptions
+from dialact.rules import Template, WeightedRule
+from dialact.training.folds import tuning_folds
+from dialact.training.problem import Problem
+
+N_FOLDS = 3
+_LATER_SHARE = 0.12
+"""The share of `max_rules` that each later pass may use."""
+_MIN_TO_TUNE = 30
+_UNTUNED = Setting(0.75, 12)
+_BALANCE = 0.5
+"""Balancing raises an act's odds by this power of its rarity."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A pass before its weights are scaled and rounded."""
+
+    conditions: list[Shape]
+    weights: Floats
+    n_matches: list[int]
+    setting: Setting
+
+    def finished(self, acts: Sequence[str]) -> Pass:
+        hundredths = np.rint(self.weights * 100)
+        rules, columns = hundredths.nonzero()
+        values = hundredths[rules, columns].astype(np.float64) / 100
+        order = np.lexsort((-values, rules))
+        cells = list(zip([acts[column] for column in columns[order].tolist()], values[order].tolist()))
+        bounds = rules.searchsorted(np.arange(len(hundredths) + 1)).tolist()
+        own = zip(bounds, bounds[1:], self.conditions, self.n_matches)
+        return Pass(tuple([WeightedRule(tuple(cells[a:b]), conditions, n) for a, b, conditions, n in own if a < b]))
+
+
+def learn_pass(
+    problem: Problem, templates: Sequence[Template], acts: Ints, base: Floats | None, options: TrainOptions,
+    max_rules: int | None, setting: Setting | None = None,
+) -> tuple[Draft, Floats]:  # fmt: skip
+    """Weights to add to `base` when the rows have `acts`, and the held-out scores that result."""
+    view, coded = problem.view(acts), problem.gold >= 0
+    shapes = list(dict.fromkeys([(), *(canonical(template.conditions) for template in templates)]))
+    if (n_bytes := 12 * sum(count_instances(view, shapes)) + 8 * len(shapes) * len(coded)) > MAX_BYTES:
+        raise too_large(n_bytes)
+    catalogue = Catalogue(view, shapes, coded.astype(np.int32), options.min_score or min(2, int(coded.sum())))
+    start = np.zeros((len(coded), len(problem.acts)), np.float32) if base is None else base
+    regression = Regression.over(catalogue, problem.gold, start, base is None, options.seed, max_rules)
+
+    rows = coded.nonzero()[0]
+    folds = tuning_folds(problem.corpus, N_FOLDS, options.seed) if len(rows) >= _MIN_TO_TUNE else []
+    setting = setting or (regression.tune(np.concatenate(folds[1:]), folds[0]) if folds else _UNTUNED)
+    fit = regression.fit(rows, setting)
+    kept = (-fit.effects).argsort(kind="stable")[: np.count_nonzero(fit.effects)]
+    instances = regression.instances[kept]
+    spelled = catalogue.spell(instances)
+    conditions = [spelled[instance] for instance in instances.tolist()]
+    draft = Draft(conditions, fit.weights[kept, : len(problem.acts)], catalogue.counts[instances].tolist(), setting)
+    return draft, regression.held_out_scores(folds, fit, setting)
+
+
+def learn_passes(
+    problem: Problem, passes: Sequence[Sequence[Template]], acts: Ints, options: TrainOptions, monitor: Monitor,
+    settings: Mapping[int, Setting],
+) -> tuple[list[Pass], Ints, list[Setting]]:  # fmt: skip
+    """A pass for each set of templates, the held-out acts after the last, and the settings that were chosen."""
+    drafts: list[Draft] = []
+    scores, coded = None, problem.gold >= 0
+    for number, templates in enumerate(passes):
+        monitor.report(f"Learning the weights of pass {number + 1} of {len(passes)}")
+        budget = None
+        if options.max_rules is not None:
+            later = int(options.max_rules * _LATER_SHARE) * (len(passes) - number - 1)
+            budget = options.max_rules - options.balance - later - sum(len(draft.conditions) for draft in drafts)
+        draft, scores = learn_pass(
+            problem, templates, acts, scores, options, budget and max(budget, 0), settings.get(number)
+        )
+        drafts.append(draft)
+        if coded.sum() >= _MIN_TO_TUNE:
+            scale = np.float32(calibrate(scores[coded], problem.gold[coded])[0])
+            drafts, scores = [replace(draft, weights=draft.weights * scale) for draft in drafts], scores * scale
+        acts = scores.argmax(1)
+    learned = [draft.finished(problem.acts) for draft in drafts]
+    if options.balance and options.max_rules != 0:
+        counts = np.bincount(problem.gold[coded], minlength=len(problem.acts)) + 5
+        boost = Draft([()], _BALANCE * np.log(counts.max() / counts)[None], [int(coded.sum())], _UNTUNED)
+        rules = (rule._replace(comment="favours rare acts") for rule in boost.finished(problem.acts).rules)
+        learned[-1] = Pass((*learned[-1].rules, *rules))
+    return learned, acts, [draft.setting for draft in drafts]
