@@ -13,6 +13,10 @@ from dialact.errors import DialactError
 _OPEN_FILES = Path("/proc/self/fd")
 
 
+class OutputError(DialactError):
+    """The fault lies with the place of output, and not with any input."""
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     try:
@@ -95,4 +99,4 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise DialactError(f"cannot be written: {error.strerror or error}. Nothing was changed.", path) from error
+        raise OutputError(f"cannot be written: {error.strerror or error}. Nothing was changed.", path) from error

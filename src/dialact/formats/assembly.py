@@ -13,19 +13,11 @@ from dialact.formats import labels, names
 from dialact.formats.coders import merge_coders
 from dialact.formats.label_map import read_label_map
 from dialact.formats.roles import MAIN_ROLES
-from dialact.formats.source import Source, counted, listed
-from dialact.formats.utterances import Batch
+from dialact.formats.source import Source, counted, listed, located
+from dialact.formats.utterances import Batch, overlap_notes
 from dialact.options.reading import ReadOptions
 
 _COLUMNS = ["dialogue", "speaker", "text", "act", "start", "end", "source", "row"]
-
-
-def _located(notes: Sequence[tuple[str, Source]], n_sources: int) -> list[str]:
-    """Each note once, with the files that it is about unless it is about all."""
-    places: dict[str, list[str]] = {}
-    for note, source in notes:
-        places.setdefault(note, []).append(source.name)
-    return [note if len(files) == n_sources else f"{listed(files, 2)}: {note}" for note, files in places.items()]
 
 
 def _users_columns(batches: Sequence[Batch]) -> pl.DataFrame:
@@ -65,8 +57,12 @@ def _dialogue_numbers(table: pl.DataFrame, keys: list[str]) -> tuple[Ints, Ints]
 def assemble(batches: Sequence[Batch], options: ReadOptions, notes: list[str]) -> Corpus:
     """The batches' sources must be numbered 0, 1, 2 and so on, in input order."""
     sources = [source for _, source in sorted(pair for batch in batches for pair in batch.sources.items())]
-    found = [(note, source) for batch in batches for source in batch.sources.values() for note in batch.notes]
-    notes = _located([*found, *((note, s) for s in sources for note in s.notes)], len(sources)) + notes
+    found = [(note, source.name) for batch in batches for source in batch.sources.values() for note in batch.notes]
+    notes = (
+        located([*found, *((note, s.name) for s in sources for note in s.notes)], len(sources))
+        + notes
+        + overlap_notes(batches)
+    )
     columns = _users_columns(batches)
     table = pl.concat([batch.table for batch in batches]) if len(batches) > 1 else batches[0].table
     table = table.with_row_index("origin")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -27,7 +28,7 @@ def earlier_predictions(table: pl.DataFrame) -> tuple[str, ...]:
     """The columns from an earlier run. `confidence` is one only where dialact puts it, and only if it holds shares."""
     names = table.columns
     earlier = [name for name in names if _PREDICTED.fullmatch(name)]
-    if ("predicted_act", "confidence") in zip(names, names[1:]) and "predicted_confidence" not in names:
+    if ("predicted_act", "confidence") in pairwise(names) and "predicted_confidence" not in names:
         cells = as_text(table.select("confidence")).to_series().drop_nulls()
         if cells.str.contains(r"^(0([.,]\d+)?|1([.,]0+)?|[\d.]+[eE]-\d+|)$").all():
             earlier.append("confidence")
@@ -93,7 +94,7 @@ def codes_by_source(corpus: Corpus, added: pl.DataFrame) -> list[Codes]:
 def one_table(parts: Sequence[Codes], name_files: bool) -> pl.DataFrame:
     # One file's own `confidence` must not share a column with dialact's for another file.
     rename = any("predicted_confidence" in part.added.columns for part in parts)
-    tables, last = [], {}
+    tables, last = [], dict[str, None]()
     for part in parts:
         table = part.table()
         if rename and "confidence" in part.added.columns:

@@ -173,7 +173,7 @@ def parse(data: bytes, path: Path, options: ReadOptions) -> Source:
         return _source(grid, find_header(grid.head(TOP).rows(), options), layout, path, None)
     text = _FENCE.sub("", decode(data, path, options.encoding))
     # Excel needs the mark to open UTF-8, which a file in another encoding becomes.
-    has_bom = layout.has_bom or text.encode(errors="replace")[:_SAMPLE] != data[:_SAMPLE] and b"```" not in data[:99]
+    has_bom = layout.has_bom or (text.encode(errors="replace")[:_SAMPLE] != data[:_SAMPLE] and b"```" not in data[:99])
     layout = replace(_layout(text[:_SAMPLE], path, options), has_bom=has_bom)
     grid, lines = _careful_grid(text, layout, path)
     grid = formulas.unescape(grid)

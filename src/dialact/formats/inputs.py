@@ -11,6 +11,8 @@ from dialact.formats.registry import FORMATS, folder_format
 from dialact.formats.source import counted, listed
 from dialact.options.reading import ReadOptions
 
+RECEIPTS = ".dialact-done"
+"""Marks a folder of output, which would double its input if it were read along with it."""
 # Hidden files, Office's lock files, and the side files that DailyDialog's reader opens itself.
 _UNSEEN = re.compile(r"\.|~\$|__MACOSX$|dialogues_(act|emotion|topic)\w*\.txt$")
 _ABOUT = re.compile(r"(readme|licen[cs]e|copying|changelog)(\.txt)?", re.IGNORECASE)
@@ -31,7 +33,9 @@ def _walk(folder: Path, passed: list[str], seen: set[Path]) -> Iterator[Path]:
         path = folder / entry.name
         if _UNSEEN.match(entry.name):
             continue
-        if entry.is_dir():
+        if entry.is_dir() and os.access(path / RECEIPTS, os.F_OK):
+            passed.append(f"{entry.name}/")
+        elif entry.is_dir():
             yield from _walk(path, passed, seen)
         elif path.suffix.lower() in FORMATS and not _ABOUT.fullmatch(entry.name):
             yield path
@@ -69,5 +73,9 @@ def find_inputs(paths: Iterable[str | os.PathLike[str]], options: ReadOptions) -
         absolute = {path: Path(os.path.abspath(path)) for path in names}  # noqa: PTH100 (keeps links' own names)
         root = os.path.commonpath(list(absolute.values()))
         names = {path: whole.relative_to(root) for path, whole in absolute.items()}
-    notes = [f"Passed over {counted(len(passed), 'file')} of other kinds: {listed(passed, 3)}."] if passed else []
+    notes = (
+        [f"Passed over {counted(len(passed), 'file')} of other kinds, or of dialact's output: {listed(passed, 3)}."]
+        if passed
+        else []
+    )
     return {path: os.fsencode(name.as_posix()).decode(errors="replace") for path, name in names.items()}, notes

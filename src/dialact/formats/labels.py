@@ -55,12 +55,12 @@ def merge_note(spellings: Mapping[str, str], what: str) -> list[str]:
     if not merged:
         return []
     examples = "; ".join(f"{listed([old])} as {listed([new])}" for old, new in merged[:3])
-    return [f"Merged {counted(len(merged), 'spelling')} of {what}: {examples}{'; ...' * (len(merged) > 3)}."]
+    return [f"Merged {counted(len(merged), 'spelling')} of {what}: {examples}{'; and more' * (len(merged) > 3)}."]
 
 
 def merge_speakers(speakers: pl.Series) -> tuple[pl.Series, list[str]]:
-    spellings = commonest_spellings(counts_of(speakers), lambda name: tidy(name).casefold())
-    return renamed(speakers, spellings), merge_note(spellings, "speakers, differing only in letter case")
+    spellings = commonest_spellings(counts_of(speakers), lambda name: tidy(name).casefold().removesuffix(":"))
+    return renamed(speakers, spellings), merge_note(spellings, "speakers, differing only in letter case or a colon")
 
 
 def merge_labels(
@@ -112,7 +112,9 @@ def _likeness(rare: str, common: str, is_much_rarer: bool) -> float:
     from difflib import SequenceMatcher
 
     matcher = SequenceMatcher(None, rare[:100], common[:100])
-    return ratio if matcher.quick_ratio() >= 0.8 and (ratio := matcher.ratio()) >= 0.8 else 0
+    # Under one number, labels may differ more than a slip of two letters.
+    least = 0.8 if numbers[0] and numbers[1] else max(0.75, min(0.9, 1 - 2.01 / (len(rare) + len(common))))
+    return ratio if matcher.quick_ratio() >= least and (ratio := matcher.ratio()) >= least else 0
 
 
 def misspellings(counts: Mapping[str, int]) -> dict[str, str | None]:
@@ -139,4 +141,4 @@ def misspelling_note(counts: Mapping[str, int]) -> list[str]:
     if not suspects:
         return []
     remedy = "To mend them, edit the file from `dialact inspect --write-label-map FILE` and pass it as --label-map."
-    return [f"These labels may be misspelt: {'; '.join(suspects[:15])}{'; ...' * (len(suspects) > 15)}. {remedy}"]
+    return [f"These labels may be misspelt: {'; '.join(suspects[:15])}{'; and more' * (len(suspects) > 15)}. {remedy}"]

@@ -43,7 +43,7 @@ def _record(utterance: Any) -> Record:
 def _is_dialogue(item: Any) -> bool:
     """A tuple of plain values is an utterance. A list of them is a dialogue."""
     if isinstance(item, tuple):
-        return len(item) not in (2, 3) and not hasattr(item, "_asdict") or isinstance(item[0], tuple | list | Mapping)
+        return (len(item) not in (2, 3) and not hasattr(item, "_asdict")) or isinstance(item[0], tuple | list | Mapping)
     return isinstance(item, list)
 
 

@@ -54,8 +54,9 @@ _WORDS = {
     "speaker": _names("speaker"),
     "act": _names("act acts da tag tags label labels code codes coding move moves intent behaviour behavior"),
 }
-_WORDS["act"] |= _names("category function type class annotation spa")
-_NOT_ACTS = _names("predicted confidence speaker language country zip time error file pos id user message content")
+_VAGUE = _names("category function type class annotation")
+_WORDS["act"] |= _VAGUE
+_NOT_ACTS = _names("predicted confidence speaker language country zip time error file pos id user message content call")
 ROLES = tuple(_NAMES)
 
 
@@ -83,6 +84,11 @@ def rank(name: str, role: str) -> int | None:
     if parts & (_NOT_ACTS if role == "act" else {"predicted", *_IDS}) or len(parts) > 4:
         return None
     return len(_NAMES[role]) if parts & _WORDS.get(role, frozenset()) else None
+
+
+def is_vague(name: str) -> bool:
+    """Whether a name that may mean the act may as well describe the whole dialogue."""
+    return not _VAGUE.isdisjoint(words(name))
 
 
 def find(name: str, among: list[str]) -> str | None:

@@ -12,8 +12,19 @@ from dialact.formats.cells import cell_text, distinct_names
 from dialact.formats.limits import MAX_COLUMNS, MAX_NESTING, check_size
 
 Record = dict[str, Any]
-_LISTS = "messages utterances turns conversations conversation dialogues dialogue dialogs dialog segments transcript"
-_LIST_KEYS = (*_LISTS.split(), "log", "chat", "data", "records", "rows", "items", "results")
+# Keys that hold a list of utterances or dialogues, and keys that may hold any list.
+_SPOKEN: tuple[str, ...] = (
+    "messages",
+    "utterances",
+    "turns",
+    "segments",
+    "conversation",
+    "conversations",
+    "dialog",
+    "dialogs",
+)
+_SPOKEN += ("dialogue", "dialogues", "transcript")
+_GENERAL = ("log", "chat", "data", "records", "rows", "items", "results", "text")
 TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels."
 
 
@@ -28,22 +39,42 @@ def _holds_text(record: Mapping[str, Any]) -> bool:
     )
 
 
-def _inner(record: Record, depth: int = 0) -> list[Any] | None:
-    """The list of utterances or dialogues within a record that is not itself an utterance."""
-    nested = {key: value for key, value in record.items() if isinstance(value, dict) or _is_records(value)}
+class Unpacked(dict[str, Any]):
+    """An utterance that was a string in a list, and so has no record of its own in the file."""
+
+
+def _unpacked(record: Record, key: str) -> list[Any]:
+    """Lists side by side, as in {"dialog": ["Hi.", "Hello."], "act": [1, 1]}."""
+    n = len(record[key])
+    lists = {"text" if k == key else k: v for k, v in record.items() if isinstance(v, list) and len(v) == n}
+    return [Unpacked(zip(lists, values)) for values in zip(*lists.values())]
+
+
+def inner_list(record: Record, depth: int = 0) -> list[Any] | None:
+    """The utterances or dialogues within a record that is not itself an utterance."""
+    nested = {key: value for key, value in record.items() if value and isinstance(value, dict | list)}
     if not nested or depth > 3:
         return None
-    familiar = [key for key in _LIST_KEYS if key in nested]
-    is_utterance = _holds_text(record) or any(names.rank(str(key), "speaker") is not None for key in record)
-    others = [] if is_utterance else [key for key in nested if key not in familiar]
-    for key in familiar[:] if not is_utterance else [key for key in familiar if key in _LISTS.split()]:
-        if found := (nested[key] if isinstance(nested[key], list) else _inner(nested[key], depth + 1)):
+    is_utterance = _holds_text(record) or any(
+        names.rank(str(key), "speaker") is not None for key in record if key not in nested
+    )
+    for key in _SPOKEN if is_utterance else (*_SPOKEN, *_GENERAL):
+        value = nested.get(key)
+        if isinstance(value, dict) and (found := inner_list(value, depth + 1)):
             return found
-    if not others:
+        if isinstance(value, list) and _is_records(value):
+            return value
+        if isinstance(value, list) and isinstance(value[0], str) and not is_utterance:
+            return _unpacked(record, key)
+    if is_utterance:
         return None
-    lists = [value if isinstance(value, list) else _inner(value, depth + 1) for value in map(nested.get, others)]  # type: ignore[arg-type]
+    lists = [value if isinstance(value, list) else inner_list(value, depth + 1) for value in nested.values()]
     spoken = [found for found in lists if found and isinstance(found[0], dict) and _holds_text(found[0])]
     return spoken[0] if len(spoken) == 1 else spoken or None
+
+
+def holds_dialogue(record: Record) -> bool:
+    return inner_list(record) is not None
 
 
 def utterances_in(items: list[Any], path: Path | None, first: int = 1) -> Iterator[tuple[Record, Record]]:
@@ -53,16 +84,17 @@ def utterances_in(items: list[Any], path: Path | None, first: int = 1) -> Iterat
         if depth > MAX_NESTING:
             raise DialactError(TOO_DEEP, path)
         for number, item in enumerate(items, first):
-            if isinstance(item, dict) and (inner := _inner(item)) is None:
+            if isinstance(item, dict) and (inner := inner_list(item)) is None:
                 yield item, around
-            elif isinstance(item, dict):
+                continue
+            place = f"{prefix}{number}"
+            if isinstance(item, dict):
                 fields = {key: value for key, value in item.items() if not isinstance(value, dict | list)}
-                place = f"{prefix}{number}"
-                yield from walk(inner or [], {**around, **fields, "dialogue": place}, f"{place}.", 1, depth + 1)
+                yield from walk(inner or [], {**around, "dialogue": place, **fields}, f"{place}.", 1, depth + 1)
             elif isinstance(item, list):
-                yield from walk(item, {**around, "dialogue": f"{prefix}{number}"}, f"{prefix}{number}.", 1, depth + 1)
+                yield from walk(item, {**around, "dialogue": place}, f"{place}.", 1, depth + 1)
             elif item is not None:
-                raise DialactError(f'item {prefix}{number} is no record. Give objects with a key such as "text".', path)
+                raise DialactError(f'item {place} is no record. Give objects with a key such as "text".', path)
 
     return walk(items, {}, "", first, 0)
 

@@ -97,7 +97,9 @@ class _Guess:
         def holds_speakers(name: str) -> bool:
             cells = self.values(name).drop_nulls()
             is_unnamed = all(names.rank(name, role) is None for role in names.ROLES)
-            return is_unnamed and 1 < cells.n_unique() <= 50 and cells.str.contains(_SPEAKER_LIKE).mean() > 0.8  # type: ignore[operator]
+            return (
+                is_unnamed and 1 < cells.n_unique() <= 50 and cells.str.contains(_SPEAKER_LIKE).sum() > 0.8 * len(cells)
+            )
 
         unnamed = [] if _is_word(self.roles["text"][0]) else self.free
         return self.only("speaker", self.best_named("speaker") or list(filter(holds_speakers, unnamed)))
@@ -109,7 +111,14 @@ class _Guess:
         return self.only("dialogue", found)
 
     def act(self) -> tuple[str, ...]:
-        found = self.best_named("act", lambda name: self.n_words(name) < 12)
+        def holds_acts(name: str) -> bool:
+            """A vague name, such as call_type, must also be a column that changes within dialogues."""
+            cells = self.sample[[*self.roles["dialogue"], name]].drop_nulls()
+            n_dialogues = cells.to_series().n_unique() if self.roles["dialogue"] else 1
+            is_fixed = names.is_vague(name) and cells.height > n_dialogues >= cells.n_unique()
+            return self.n_words(name) < 12 and not is_fixed
+
+        found = self.best_named("act", holds_acts)
         if not found and self.roles["speaker"] and REVIEWED not in self.table.columns:
             unnamed = [name for name in self.free if all(names.rank(name, role) is None for role in names.ROLES)]
             found = [name for name in unnamed if self.is_categorical(name) and 0.5 < self.n_words(name) < 8]

@@ -10,7 +10,10 @@ import polars as pl
 from dialact.corpus import Ints
 from dialact.errors import DialactError
 
+MOST_NOTES = 20
 Roles = Mapping[str, tuple[str, ...]]
+SPOKEN_ROLES: Roles = {role: (role,) for role in ("dialogue", "speaker", "text", "act", "start", "end")}
+"""For a format whose reader names the columns itself."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +61,21 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     """Users' names for a message: quoted, so that no control character reaches a terminal, and not too many."""
     quoted = [repr(name if len(name) <= 80 else name[:80] + "…") for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most:,} more" if len(quoted) > most else "")
+
+
+def split_lines(text: str) -> list[str]:
+    """The lines that an editor shows. `str.splitlines` also breaks at form feeds and other rare characters."""
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def located(notes: Iterable[tuple[str, str]], n_files: int) -> list[str]:
+    """From pairs of a note and a file: each note once, with its files unless it is about all of them."""
+    places: dict[str, list[str]] = {}
+    for note, name in notes:
+        places.setdefault(note, []).append(name)
+    lines = [note if len(files) >= n_files else f"{listed(files, 2)}: {note}" for note, files in places.items()]
+    if len(lines) > MOST_NOTES:
+        lines[MOST_NOTES:] = [
+            f"There are {len(lines) - MOST_NOTES:,} more notes on single files. Inspect one to see its own."
+        ]
+    return lines

@@ -1,5 +1,6 @@
 """From the user's columns to dialact's, row for row."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -31,13 +32,26 @@ class Batch:
     notes: list[str]
 
 
-def dialogue_keys(columns: Sequence[str], roles: Roles) -> dict[str, pl.Expr]:
+def _dialogue_keys(columns: Sequence[str], roles: Roles) -> dict[str, pl.Expr]:
     """What tells the dialogues of one source apart. It is null in a row that goes with the row above."""
     name = pl.col(roles["dialogue"][0]).str.strip_chars() if roles["dialogue"] else _NOTHING
     return {
         "dialogue": pl.when(name != "").then(name),
         "file": pl.col(FILE_COLUMN) if FILE_COLUMN in columns else _NOTHING,
     }
+
+
+def overlap_notes(batches: Sequence[Batch]) -> list[str]:
+    """How often the first of several columns of acts won over another."""
+    counts: Counter[tuple[str, ...]] = Counter()
+    for batch in (batch for batch in batches if len(batch.roles["act"]) > 1):
+        n_filled = pl.sum_horizontal(_label(name).is_not_null() for name in batch.roles["act"])
+        counts[batch.roles["act"]] += batch.columns.select((n_filled > 1).sum()).item()
+    return [
+        f"In {counted(n, 'row')} more than one of {listed(acts)} is filled. The first is used."
+        for acts, n in counts.items()
+        if n
+    ]
 
 
 def _label(name: str) -> pl.Expr:
@@ -51,7 +65,7 @@ def _standard_columns(columns: pl.DataFrame, roles: Roles, notes: list[str]) -> 
 
     labels, text = [_label(name) for name in roles["act"]], plain("text").str.strip_chars()
     wanted = {
-        **dialogue_keys(columns.columns, roles),
+        **_dialogue_keys(columns.columns, roles),
         "speaker": plain("speaker").fill_null(""),
         "text": pl.when(text != "").then(text),
         "act": pl.coalesce(labels) if labels else _NOTHING,
@@ -59,8 +73,6 @@ def _standard_columns(columns: pl.DataFrame, roles: Roles, notes: list[str]) -> 
         "utterance": plain("utterance"),
     }
     table = columns.select(**wanted)
-    if len(labels) > 1 and (n := columns.select((pl.sum_horizontal(a.is_not_null() for a in labels) > 1).sum()).item()):
-        notes.append(f"In {counted(n, 'row')} more than one of {listed(roles['act'])} is filled. The first is used.")
     for role in ("start", "end"):
         if not roles[role]:
             table.insert_column(table.width, pl.Series(role, [None], pl.Float64).new_from_index(0, table.height))

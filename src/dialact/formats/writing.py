@@ -9,12 +9,13 @@ import polars as pl
 
 from dialact.corpus import Corpus
 from dialact.errors import DialactError
-from dialact.files import atomic_write
+from dialact.files import OutputError, atomic_write
 from dialact.formats import registry
 from dialact.formats.codes import Codes, codes_by_source, one_table, with_codes
 from dialact.formats.source import Source
 
-_GIVEN_BACK = (*registry.TABLE_SUFFIXES, ".tab", ".xlsm", ".ndjson", ".cha", ".eaf", ".textgrid")
+# Formats that are given back with codes, but in which no other table can be written.
+_OWN_ONLY = (".tab", ".xlsm", ".ndjson", ".cha", ".eaf", ".textgrid")
 AnyPath = str | os.PathLike[str]
 
 
@@ -51,9 +52,9 @@ def write_table(table: pl.DataFrame, out: AnyPath) -> None:
         registry.module(registry.FORMATS[out.suffix.lower() or ".csv"]).write(table, file, out)
 
 
-def output_names(files: Mapping[Path, str], split: str = "auto") -> dict[Path, str]:
+def output_names(files: Mapping[Path, str], are_split: bool) -> dict[Path, str]:
     """Each input's name in a folder of output: its own, with .csv for a format that has no place for codes."""
-    kept = registry.TABLE_SUFFIXES if split == "sentences" else _GIVEN_BACK
+    kept = registry.TABLE_SUFFIXES + (() if are_split else _OWN_ONLY)
     own = {path: name for path, name in files.items() if Path(name).suffix.lower() in kept and not path.is_dir()}
     short = {path: own.get(path) or Path(name).with_suffix(".csv").as_posix() for path, name in files.items()}
     uses = Counter(name.casefold() for name in short.values())
@@ -81,7 +82,7 @@ def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise DialactError(f"cannot be made a folder: {error.strerror}. Choose another output.", folder) from error
+        raise OutputError(f"cannot be made a folder: {error.strerror}. Choose another output.", folder) from error
 
 
 def write(corpus: Corpus, added: pl.DataFrame, out: AnyPath) -> list[Path]:
@@ -102,8 +103,7 @@ def write(corpus: Corpus, added: pl.DataFrame, out: AnyPath) -> list[Path]:
     if not is_folder(out):
         _write_file(by_file[next(iter(files))], out)
         return [out]
-    was_split = any(source.in_sentences and source.path.suffix.lower() in _GIVEN_BACK[-3:] for source in corpus.sources)
-    names = output_names(files, "sentences" if was_split else "auto")
+    names = output_names(files, any(s.in_sentences and s.path.suffix.lower() in _OWN_ONLY for s in corpus.sources))
     targets = {path: out / name for path, name in names.items() if path in by_file}
     refuse_any_overwrite(targets.values(), files)
     for path, target in targets.items():

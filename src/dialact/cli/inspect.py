@@ -1,0 +1,95 @@
+"""`dialact inspect`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from dialact.cli.shared import DEFAULT_READING, AsJson, Reading, note, notes, print_json
+from dialact.errors import DialactError
+
+if TYPE_CHECKING:
+    from dialact.corpus import Corpus
+
+_MOST_SHOWN = 60
+
+
+def _summary(corpus: "Corpus") -> dict[str, Any]:
+    from dialact.formats.labels import counts_of, misspellings
+
+    speakers = sorted(counts_of(corpus.table["speaker"]).items(), key=lambda pair: (-pair[1], pair[0]))
+    named = {name: n for name, n in speakers if name}
+    return {
+        "n_files": len({source.path for source in corpus.sources}),
+        "n_dialogues": corpus.n_dialogues,
+        "n_utterances": len(corpus),
+        "n_speakers": len(named),
+        "n_labelled": corpus.n_labelled,
+        "acts": corpus.act_counts,
+        "speakers": named,
+        "columns": corpus.roles,
+        "misspellings": misspellings(corpus.act_counts),
+        "notes": corpus.notes,
+    }
+
+
+def _show(corpus: "Corpus", summary: dict[str, Any]) -> None:
+    import polars as pl
+
+    from dialact.cli.tag import print_table
+    from dialact.formats.source import counted, listed
+
+    sizes = [counted(summary[f"n_{noun}s"], noun) for noun in ("file", "dialogue", "utterance", "speaker")]
+    print(f"{', '.join(sizes)}. {corpus.n_labelled:,} coded, with {counted(len(corpus.act_counts), 'act')}.")
+    if summary["speakers"]:
+        print(f"Speakers: {listed(summary['speakers'], 12)}")
+    print("\nFirst utterances:")
+    print_table(corpus.table.head(5).select("dialogue", "speaker", pl.col("text").str.head(200), "act"))
+    if corpus.act_counts:
+        suspects = {label: meant or "(damaged)" for label, meant in summary["misspellings"].items()}
+        rows = [
+            (act, n, f"{n / corpus.n_labelled:.1%}", suspects.get(act, ""))
+            for rank, (act, n) in enumerate(corpus.act_counts.items())
+            if rank < _MOST_SHOWN or act in suspects
+        ]
+        print("\nActs:")
+        table = pl.DataFrame(rows, ["act", "count", "share", "looks like"], orient="row")
+        print_table(table if suspects else table.drop("looks like"))
+        if n_more := len(corpus.act_counts) - len(rows):
+            print(f"and {n_more:,} rarer ones, which --json lists.")
+
+
+def inspect(
+    data: list[Path],
+    /,
+    *,
+    write_label_map: Annotated[Path | None, Parameter(help="Write the labels to a table to edit.")] = None,
+    as_json: AsJson = False,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Show what dialact reads in your files: dialogues, speakers, labels and likely misspellings.
+
+    Parameters
+    ----------
+    data
+        Files or folders.
+    """
+    from dialact import formats
+    from dialact.formats.label_map import label_map_table
+
+    if write_label_map and write_label_map.is_file():
+        raise DialactError(
+            "already exists, and may hold your edits. Delete it or choose another name.", write_label_map
+        )
+    corpus = formats.read(data, **asdict(reading))
+    notes(corpus.notes)
+    if write_label_map:
+        if not corpus.n_labelled:
+            raise DialactError("there are no labels to map. Name their column with --act.")
+        formats.write_table(label_map_table(corpus.act_counts), write_label_map)
+        note(f"Wrote {write_label_map}. Edit its column new_label, then pass it as --label-map.")
+    if as_json:
+        print_json(_summary(corpus))
+    else:
+        _show(corpus, _summary(corpus))

@@ -1,0 +1,130 @@
+"""`dialact tag`."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+import dialact
+from dialact.cli.shared import DEFAULT_READING, ModelPath, Reading, note, notes
+from dialact.options.parallel import ParallelOptions
+from dialact.options.tagging import TagOptions
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from dialact.corpus import Corpus
+    from dialact.formats.folder_job import FolderJob
+    from dialact.model import Model
+
+_MOST_SHOWN = 2_000
+_DEFAULT_TAGGING = TagOptions()
+_DEFAULT_PARALLEL = ParallelOptions()
+
+
+def print_table(table: "pl.DataFrame") -> None:
+    """Users' text is shown as it is: never read as markup, and with no control character for the terminal."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def shown(value: object) -> Text:
+        text = " ".join(("" if value is None else str(value)).split())
+        return Text("".join(c if c.isprintable() or c in "\u200c\u200d" else repr(c)[1:-1] for c in text))
+
+    view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, dtype in table.schema.items():
+        view.add_column(shown(name), justify="right" if dtype.is_numeric() else "left", overflow="fold")
+    for row in table.iter_rows():
+        view.add_row(*map(shown, row))
+    Console(width=None if sys.stdout.isatty() else 160).print(view)
+
+
+def _added(model: "Model", options: TagOptions, corpus: "Corpus") -> tuple["pl.DataFrame", Sequence[str]]:
+    prediction = model.predict(corpus, **asdict(options))
+    return prediction.columns(options.min_confidence), [text[:1].upper() + text[1:] for text in prediction.notices]
+
+
+def _show(corpus: "Corpus", added: "pl.DataFrame") -> None:
+    columns = ["dialogue"] * (corpus.n_dialogues > 1) + ["speaker", "text"] + ["act"] * bool(corpus.n_labelled)
+    print_table(corpus.table[columns].hstack(added).head(_MOST_SHOWN))
+    if len(corpus) > _MOST_SHOWN:
+        note(f"These are the first {_MOST_SHOWN:,} of {len(corpus):,} utterances. -o FILE writes them all.")
+
+
+def _run_job(job: "FolderJob", files: dict[Path, str], parallel: ParallelOptions) -> None:
+    from dialact.formats.reading import damage_error
+    from dialact.formats.source import counted, located
+    from dialact.parallel import run
+
+    outcomes = list(run(job, job.tasks(files), **asdict(parallel)))
+    faults = [outcome.fault for outcome in outcomes if outcome.fault]
+    n_kept = sum(outcome.was_done for outcome in outcomes)
+    n_tagged = len(outcomes) - n_kept - len(faults)
+    notes(located(((text, outcome.name) for outcome in outcomes for text in outcome.notes), max(n_tagged, 2)))
+    kept = f" {n_kept:,} more {'was' if n_kept == 1 else 'were'} up to date." if n_kept else ""
+    note(f"Tagged {counted(n_tagged, 'file')} into {job.folder}.{kept}")
+    if faults and (not job.options.skip_damaged or len(faults) == len(outcomes)):
+        raise damage_error(faults)
+    notes(f"Skipped {fault}" for fault in faults)
+
+
+def tag(
+    inputs: list[Path],
+    /,
+    *,
+    model: ModelPath = None,
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None,
+    tagging: Annotated[TagOptions, Parameter(name="*", group="Tagging")] = _DEFAULT_TAGGING,
+    reading: Reading = DEFAULT_READING,
+    parallel: Annotated[ParallelOptions, Parameter(name="*", group="Many files")] = _DEFAULT_PARALLEL,
+) -> None:
+    """Add a predicted act and its confidence to each utterance.
+
+    Parameters
+    ----------
+    inputs
+        Files or folders.
+    output
+        With the input's extension, your own file with the codes added. With .csv, .tsv, .xlsx, .parquet, .json or
+        .jsonl, one table. With none, a folder with a file for each input. Default: standard output.
+    """
+    from dialact import formats
+    from dialact.formats import folder_job, stream, writing
+    from dialact.formats.inputs import find_inputs
+    from dialact.formats.reading import read_files
+
+    files, passed = find_inputs(inputs, reading)
+    notes(passed)
+    if output:
+        formats.refuse_overwrite(output, [*inputs, *files, model, reading.label_map])
+    loaded = dialact.load(model)
+    tagger, roles = partial(_added, loaded, tagging), dict(loaded.roles)
+    is_table_for_screen = output is None and sys.stdout.isatty()
+    path, name = next(iter(files.items()))
+
+    if output and writing.is_folder(output) and not reading.merge_by_time:
+        recipe = f"{dialact.__version__} {tagging} {loaded.to_text()}"
+        _run_job(folder_job.FolderJob(output.absolute(), reading, roles, tagger, recipe), files, parallel)
+    elif output and len(files) == 1:
+        notes(folder_job.tag_file(path, name, output, reading, roles, tagger))
+        note(f"Wrote {output}.")
+    elif len(files) == 1 and not is_table_for_screen and (large := stream.open_stream(path, None, reading, roles)):
+        notes(large.write(tagger, sys.stdout.buffer, None))
+    else:
+        corpus = read_files(files, reading, roles)
+        notes(corpus.notes)
+        added, notices = tagger(corpus)
+        notes(notices)
+        if output:
+            formats.write(corpus, added, output)
+            note(f"Wrote {output}.")
+        elif is_table_for_screen:
+            _show(corpus, added)
+        else:
+            sys.stdout.buffer.write(formats.csv_text(formats.with_codes(corpus, added)).encode())

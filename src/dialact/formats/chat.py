@@ -1,0 +1,102 @@
+"""CHAT, the format of CHILDES and TalkBank. Acts are on the %spa tier."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import polars as pl
+from rustling.chat import CHAT
+
+from dialact.errors import DialactError
+from dialact.files import read_text
+from dialact.formats.cells import as_text
+from dialact.formats.codes import Codes
+from dialact.formats.limits import MAX_UTTERANCE, TOO_LONG, check_size
+from dialact.formats.source import SPOKEN_ROLES, Source, split_lines
+from dialact.options.reading import ReadOptions
+
+# CHAT lets users name a tier %x and up to six more letters.
+_TIERS = {
+    "predicted_act": "%xpact",
+    "confidence": "%xpconf",
+    "predicted_confidence": "%xpconf",
+    "predicted_agreement": "%xpagree",
+    "predicted_runner_up": "%xpnext",
+    "reviewed_act": "%xrevact",
+}
+_COLUMNS = {tier: column for column, tier in reversed(_TIERS.items())}
+_PROBABILITIES = "%xpprob"
+_MAIN = re.compile(r"\*[^\s:]+:")
+
+
+def _row(utterance: Any) -> dict[str, Any]:
+    row = {"speaker": utterance.participant, "text": utterance.audible or "0"}
+    row |= {name: time / 1000 for name, time in zip(("start", "end"), utterance.time_marks or ())}
+    tiers = {name: text for name, text in sorted(utterance.tiers.items()) if name.startswith("%")}
+    own = {name: text for name, text in tiers.items() if name not in _COLUMNS and name != _PROBABILITIES}
+    return row | own | {column: tiers[tier] for tier, column in reversed(_COLUMNS.items()) if tier in tiers}
+
+
+def parse(text: str, path: Path, options: ReadOptions) -> list[Source]:
+    lines = split_lines(text)
+    starts = []
+    for number, line in enumerate(lines, 1):
+        if len(line) > MAX_UTTERANCE:
+            raise DialactError(TOO_LONG, path, number)
+        if line.startswith("*"):
+            if not _MAIN.match(line):
+                raise DialactError("an utterance must begin like *CHI: and a tab.", path, number)
+            starts.append(number)
+    try:
+        parsed = CHAT.from_strs(["\n".join(lines)], parallel=False, strict=False, mor_tier=None, gra_tier=None)
+        rows = [_row(utterance) for utterance in parsed.utterances() if utterance.participant is not None]
+    except (ValueError, pl.exceptions.PanicException) as error:
+        raise DialactError(f"is not valid CHAT ({error}). Run CHECK on it in CLAN.", path) from error
+    if len(rows) != len(starts):
+        raise DialactError(f"has {len(starts)} utterances, of which {len(rows)} can be read. Run CHECK in CLAN.", path)
+    names = dict.fromkeys(name for row in rows for name in row)
+    check_size(len(rows), len(names), path)
+    added = [column for column in _TIERS if column in names]
+    table = pl.DataFrame(
+        {name: [row.get(name) for row in rows] for name in [*(n for n in names if n not in added), *added]}
+    )
+    roles = {**SPOKEN_ROLES, "act": ("%spa",)}
+    return [Source(table, path, roles=roles, format="chat", layout=text, lines=np.array(starts))]
+
+
+def read(path: Path, options: ReadOptions) -> list[Source]:
+    return parse(read_text(path, options.encoding), path, options)
+
+
+def _tier_lines(cells: dict[str, str | None]) -> list[str]:
+    filled = {name: " ".join(cell.split()) for name, cell in cells.items() if cell}
+    shares = {name: filled.pop(name) for name in list(filled) if name.startswith("predicted_p_")}
+    lines = [f"{_TIERS.get(name) or '%x' + re.sub('[^a-z]', '', name)[:6]}:\t{cell}" for name, cell in filled.items()]
+    if shares:
+        lines.append(
+            f"{_PROBABILITIES}:\t" + " ".join(f"{n.removeprefix('predicted_p_')}={p}" for n, p in shares.items())
+        )
+    return lines
+
+
+def rewrite(parts: Sequence[Codes], file: BinaryIO) -> None:
+    """Add tiers after each utterance's own. Every other line stays as it is."""
+    (codes,) = parts
+    text = codes.source.layout
+    stale = {_TIERS.get(name) for name in codes.stale} | ({_PROBABILITIES} if "predicted_act" in codes.stale else set())
+    rows = as_text(codes.added).iter_rows(named=True)
+    out: list[str] = []
+    pending: list[str] = []
+    is_stale, end_of_tiers = False, 0
+    for line in [*split_lines(text), "@"]:
+        if line.startswith(("*", "@")):
+            out[end_of_tiers:end_of_tiers] = pending
+            pending = _tier_lines(next(rows)) if line.startswith("*") else []
+        if line.startswith(("*", "@", "%")):
+            is_stale = line.partition(":")[0] in stale
+        if not (is_stale and line.strip()):
+            out.append(line)
+            end_of_tiers = len(out) if line.strip() else end_of_tiers
+    file.write(("\r\n" if "\r\n" in text else "\n").join(out[:-1]).encode())

@@ -1,0 +1,57 @@
+"""Text files, whose format only their content tells."""
+
+import re
+from pathlib import Path
+
+from dialact.errors import DialactError
+from dialact.files import decode, read_bytes
+from dialact.formats import captions, conll, piped, registry, turns
+from dialact.formats.grid import name_score
+from dialact.formats.source import Source, split_lines
+from dialact.options.reading import ReadOptions
+
+_OPENINGS = {
+    "chat": r"\A\s*@(?:UTF8|Begin)",
+    "textgrid": r'\A\s*File type = "ooTextFile',
+    "json_files": r'\A\s*(?:\[\s*)*\{\s*"',
+    "prolog": r"(?m)^u\( ?\d+ ?, ?\[",
+    "dailydialog": "__eou__",
+}
+_NOT_TEXT = (b"%PDF", b"{\\rtf", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"<?xml", b"<!DOCTYPE", b"<html")
+_TOP = 200
+
+
+def transcript(text: str, path: Path, options: ReadOptions) -> list[Source]:
+    """What someone typed or a meeting program exported."""
+    lines = split_lines(text)
+    if any(map(captions.TIMES.match, lines[:_TOP])):
+        return captions.parse(text, path, options)
+    return turns.parse(lines, path, options)
+
+
+def _is_table(top: list[str], options: ReadOptions) -> bool:
+    rows = (line.split(separator) for line in top[:10] for separator in "\t,;|")
+    return any(len(row) > 1 and name_score(row, options) > 1 and ":" not in row[0] for row in rows)
+
+
+def read(path: Path, options: ReadOptions) -> list[Source]:
+    data = read_bytes(path)
+    if data.startswith(_NOT_TEXT):
+        raise DialactError(f"is in no format that dialact reads. Save it as one of {' '.join(registry.FORMATS)}.", path)
+    text = decode(data, path, options.encoding)
+    for name, opening in _OPENINGS.items():
+        if re.search(opening, text[:4096]):
+            sources: list[Source] = registry.module(name).parse(text, path, options)
+            return sources
+    top = split_lines(text[:65_536])[:_TOP]
+    top = top[:-1] if len(top) > 2 else top
+    if _is_table(top, options):
+        return [registry.module("delimited").parse(data, path, options)]
+    if piped.fits(top):
+        return piped.parse(text, path, options)
+    if conll.fits(top):
+        return conll.parse(text, path, options)
+    filled = [line for line in top if line.strip()]
+    if len({line.count("\t") for line in filled}) == 1 and "\t" in filled[0] and ":\t" not in filled[0]:
+        return [registry.module("delimited").parse(data, path, options)]
+    return transcript(text, path, options)
