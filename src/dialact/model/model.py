@@ -1,12 +1,13 @@
 """A trained or hand-written model, and what users do with it."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,9 @@ from dialact.model.storage import MAX_ACTS, read_fields, write_text
 from dialact.options.tagging import TagOptions
 from dialact.rules import AnyRule, english
 
+if TYPE_CHECKING:
+    from dialact.model.explain import Explanation
+
 BUILT_IN = Path(__file__).parent / "english.rules"
 _BATCH = 32_768
 
@@ -39,7 +43,7 @@ def batches(corpus: Corpus) -> Iterator[Corpus]:
     if len(cuts) <= 2:
         yield corpus
     else:
-        yield from (corpus.select(np.arange(first, end)) for first, end in zip(cuts, cuts[1:]))
+        yield from (corpus.select(np.arange(first, end)) for first, end in pairwise(cuts))
 
 
 class Model(Rulebook):
@@ -134,6 +138,13 @@ class Model(Rulebook):
             )
         majority = next(iter(self.act_counts or corpus.act_counts), "")
         return score(corpus, prediction.labels, prediction.confidence, majority, self.settings, cautions)
+
+    def explain(self, data: Any, rows: Iterable[int] | None = None) -> list["Explanation"]:
+        """Why each utterance, or each of `rows` (counted from 0), gets its act."""
+        from dialact.model.explain import Explainer
+
+        corpus = self.read(data)
+        return list(map(Explainer(self, corpus).explain, range(len(corpus)) if rows is None else rows))
 
     def live(self) -> Live:
         """Start a dialogue to be tagged one utterance at a time."""
