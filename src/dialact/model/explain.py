@@ -1,0 +1,149 @@
+"""Explains the acts of a corpus, one utterance at a time."""
+
+from collections import OrderedDict
+from dataclasses import replace
+from itertools import accumulate
+from threading import Lock
+
+import numpy as np
+
+from dialact.corpus import Corpus, Ints
+from dialact.errors import DialactError
+from dialact.model.confidence import table_of
+from dialact.model.explanation import Explanation, Outcome, Reason, Vote
+from dialact.model.marks import Marker, Span
+from dialact.model.model import Model
+from dialact.model.stages import SCALE, Committee, Pass
+from dialact.model.trace import Fired, Layout, Trace
+from dialact.rules import Rule
+
+__all__ = ["Explainer", "Explanation", "Outcome", "Reason", "Span", "Vote"]
+
+_BLOCK = 128
+"""Short dialogues are run together, about this many rows at once, and weighted rules are matched on as many."""
+_MAX_ROWS = 50_000
+"""The rows whose runs are kept, besides those of the latest two runs."""
+_MAX_WEIGHTS = 3
+
+
+class _Block(Trace):
+    def __init__(self, model: Model, layout: Layout, corpus: Corpus, first_row: int) -> None:
+        super().__init__(model, layout, model.frame(corpus))
+        self.first_row, self.marker = first_row, Marker(self.frame, first_row)
+        self._window, self._matches = -1, self.replacements
+
+    def fired(self, row: int) -> list[int]:
+        """The rules that fired on a row of the frame, in the model's order."""
+        if row // _BLOCK != self._window:
+            self._window = row // _BLOCK
+            self._matches = self.matches(self.frame.rows[self._window * _BLOCK :][:_BLOCK])
+        changes: Fired = self.replacements
+        replacing = changes.rules[slice(*changes.rows.searchsorted([row, row + 1]))]
+        return sorted([*replacing.tolist(), *self._matches.rules[self._matches.rows == row].tolist()])
+
+
+class Explainer:
+    """Runs the model on a dialogue when one of its rows is first asked for. Threads may share one."""
+
+    def __init__(self, model: Model, corpus: Corpus) -> None:
+        self.model, self.corpus = model.for_corpus(corpus), corpus
+        self._layout = Layout(self.model)
+        self._names = [act or None for act in self.model.acts]
+        self._cuts: Ints = np.unique(
+            [*corpus.starts.searchsorted(np.arange(0, len(corpus), _BLOCK)), corpus.n_dialogues]
+        )
+        self._first_rows = corpus.starts[self._cuts]
+        self._blocks: OrderedDict[int, _Block] = OrderedDict()
+        self._english: dict[int, str] = {}
+        self._lock = Lock()
+        # Adjacent passes share a number, because their weights are one sum.
+        is_pass = [isinstance(stage, Pass) for stage in self.model.stages]
+        self._sum_of_stage = list(accumulate(not (a and b) for a, b in zip([False, *is_pass], is_pass)))
+
+    def _block(self, row: int) -> _Block:
+        number = int(self._first_rows.searchsorted(row, "right")) - 1
+        if number not in self._blocks:
+            dialogues = self.corpus.select(np.arange(self._cuts[number], self._cuts[number + 1]))
+            self._blocks[number] = _Block(self.model, self._layout, dialogues, int(self._first_rows[number]))
+            while len(self._blocks) > 2 and sum(len(block.frame) for block in self._blocks.values()) > _MAX_ROWS:
+                self._blocks.popitem(last=False)
+        self._blocks.move_to_end(number)
+        return self._blocks[number]
+
+    def explain(self, row: int) -> Explanation:
+        """`row` is counted from 0 over the whole corpus."""
+        if not 0 <= row < len(self.corpus):
+            raise DialactError(f"there is no row {row}: the rows are 0 to {len(self.corpus) - 1}.")
+        with self._lock:
+            block = self._block(row)
+            return self._explain(block, int(row) - block.first_row)
+
+    def _explain(self, block: _Block, at: int) -> Explanation:
+        acts, belief = [self._names[acts[at]] for acts in block.acts], block.state.belief[at]
+        winner = int(block.state.acts[at])
+        second = int(np.where(np.arange(len(belief)) == winner, -1, belief).argmax())
+        runner_up = None if second == winner else self._names[second]
+
+        reasons, current = [], dict[tuple[int, int | None], str | None]()
+        for position in block.fired(at):
+            reason = self._reason(block, at, position)
+            if isinstance(reason.rule, Rule):
+                before = current.get((reason.stage, reason.member), acts[reason.stage - 1])
+                current[reason.stage, reason.member] = reason.rule.target
+                reasons.append(replace(reason, before=before, after=reason.rule.target))
+            else:
+                weights = dict[str, float]()
+                for act, weight in reason.rule.weights:
+                    weights[act] = (round(weights.get(act, 0) * SCALE) + round(weight * SCALE)) / SCALE
+                effect = round(weights.get(acts[-1] or "", 0.0) - weights.get(runner_up or "", 0.0), 3)
+                reasons.append(replace(reason, weights=weights, effect=effect))
+        reasons.sort(key=lambda reason: (self._sum_of_stage[reason.stage - 1], -abs(reason.effect or 0)))
+
+        outcomes = []
+        for number, (stage, after) in enumerate(zip(self.model.stages, acts[1:]), 1):
+            if isinstance(stage, Committee):
+                outcomes.append(Outcome(number, "committee", after, self._votes(block, at, number, stage, reasons)))
+            else:
+                outcomes.append(Outcome(number, "pass" if isinstance(stage, Pass) else "list", after))
+        row, texts = block.first_row + at, block.frame.texts
+        others = sorted({span.row for reason in reasons for span in reason.spans} - {row})
+        return Explanation(
+            row=row,
+            speaker=block.frame.speakers[at],
+            text=texts[at],
+            act=acts[-1],
+            confidence=float(belief[winner]),
+            runner_up=runner_up,
+            initial=acts[0],
+            reasons=tuple(reasons),
+            outcomes=tuple(outcomes),
+            probabilities={act: p for act, p in zip(self.model.acts, belief.tolist()) if act},
+            context={other: texts[other - block.first_row] for other in others},
+        )
+
+    def _reason(self, block: _Block, at: int, position: int) -> Reason:
+        rule, member = self.model.rules[position], int(self._layout.member_of_rule[position])
+        if position not in self._english:
+            self._english[position] = self.model.describe(rule, _MAX_WEIGHTS)
+        return Reason(
+            rule=rule,
+            number=position + 1,
+            english=self._english[position],
+            kind="replacement" if isinstance(rule, Rule) else "weighted",
+            stage=int(self._layout.stage_of_rule[position]) + 1,
+            spans=tuple(sorted({span for condition in rule.conditions for span in block.marker.spans(condition, at)})),
+            member=member + 1 if member >= 0 else None,
+        )
+
+    def _votes(self, block: _Block, at: int, number: int, stage: Committee, reasons: list[Reason]) -> tuple[Vote, ...]:
+        names, n_members = self.model.acts, len(stage.members)
+        last = {r.member - 1: r.rule for r in reasons if r.stage == number and r.member and isinstance(r.rule, Rule)}
+        beliefs = np.tile(block.beliefs[number - 1][at], (n_members, 1))
+        beliefs[list(last)] = table_of([(rule.target, rule.counts) for rule in last.values()], names, self.model.prior)
+        chosen = [
+            names.index(last[m].target) if m in last else int(block.acts[number - 1][at]) for m in range(n_members)
+        ]
+        return tuple(
+            Vote(m + 1, self._names[act], {names[other]: float(beliefs[m, other]) for other in sorted(set(chosen))})
+            for m, act in enumerate(chosen)
+        )

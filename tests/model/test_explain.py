@@ -1,0 +1,124 @@
+import json
+import math
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import dialact
+from dialact.features.tokens import tokenise
+from dialact.model import Model, explain
+from dialact.model.marks import locate_tokens
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "scheduling"
+RECIPES = [
+    {"method": "list", "min_score": 1},
+    {"method": "list", "min_score": 1, "context": "revise", "classes": "builtin"},
+    {"method": "committee", "members": 5, "min_score": 1},
+    {"method": "weighted"},
+    {"method": "weighted", "then_list": True, "min_score": 1, "context": "revise"},
+]
+
+
+def decide(told):
+    """The act, from the JSON of an explanation and nothing else."""
+    act, sums = told["initial"], dict.fromkeys(told["probabilities"], 0)
+
+    def follow(act, reasons):
+        for reason in reasons:
+            assert reason["before"] == act
+            act = reason["after"]
+        return act
+
+    for outcome in told["outcomes"]:
+        reasons = [reason for reason in told["reasons"] if reason["stage"] == outcome["stage"]]
+        if outcome["kind"] == "pass":
+            for reason in reasons:
+                for name, weight in reason["weights"].items():
+                    sums[name] += round(weight * 1000)
+            act = max(sums, key=sums.get)
+        elif outcome["kind"] == "list":
+            act = follow(act, reasons)
+        else:
+            votes = outcome["votes"]
+            chosen = [follow(act, [r for r in reasons if r["member"] == vote["member"]]) for vote in votes]
+            assert chosen == [vote["act"] for vote in votes]
+            odds = {
+                name: sum(vote["probabilities"][name] for vote in votes) * math.exp(n / len(votes))
+                for name, n in Counter(chosen).items()
+            }
+            act = max(odds, key=odds.get)
+        assert act == outcome["act"]
+    return act
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda recipe: "-".join(map(str, recipe.values())))
+def test_the_explanation_alone_gives_the_decision(recipe):
+    model = dialact.train(EXAMPLES / "train.csv", **recipe)
+    corpus = dialact.read([EXAMPLES / "test.csv", EXAMPLES / "train.csv"])
+    tagged = model.predict(corpus, runner_up=True).columns()
+    explanations = model.explain(corpus)
+    assert [decide(json.loads(json.dumps(e.to_dict()))) for e in explanations] == tagged["predicted_act"].to_list()
+    assert [e.runner_up for e in explanations] == tagged["predicted_runner_up"].to_list()
+    assert [e.confidence for e in explanations] == pytest.approx(tagged["confidence"].to_list(), abs=1e-4)
+    for e in explanations:
+        assert e.act in e.to_text(3)
+        for reason in e.reasons:
+            assert model.rules[reason.number - 1] is reason.rule
+            quotes = any(c.value and dialact.features.lookup(c.feature).text for c in reason.rule.conditions)
+            assert reason.spans or not quotes, reason
+        if e.outcomes[-1].kind == "pass" and e.confidence < 0.999:
+            margin = math.log(e.confidence / e.probabilities[e.runner_up])
+            assert sum(reason.effect or 0 for reason in e.reasons) == pytest.approx(margin, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("condition", "marked"),
+    [
+        ("u_mem:so@[0]", [(2, "So"), (2, "so")]),
+        ("u_first:so@[0]", [(2, "So")]),
+        ("u_bigram:'can''t go'@[0]", [(2, "can’t  go")]),
+        ("u_mem:...@[0]", [(2, "…")]),
+        ("u_last:'café'@[0]", [(2, "Cafe\u0301")]),
+        ("u_sentence:so@[0]", [(2, "So")]),
+        ("u_clause:so@[0]", [(2, "So"), (2, "so")]),
+        ("u_punct:'?'@[0]", [(2, "?")]),
+        ("u_mem:well@[-1,-2]", [(0, "Well")]),
+        ("u_prefix:mond@[-1]", [(1, "Monday")]),
+        ("u_mem:$number@[-1]", [(1, "12")]),
+        ("own_last:then@[0]", [(0, "then")]),
+        ("s:a@[0]", []),
+    ],
+)
+def test_matched_words_are_located_in_the_original_text(condition, marked):
+    texts = ["Well then", "Monday 12", " So… İ can’t  go, so Cafe\u0301?"]
+    (found,) = Model.from_text(f"da:_>x <- {condition}.").explain(list(zip("ABA", texts)), [2])
+    assert [(row, texts[row][start:end]) for row, start, end in found.reasons[0].spans] == marked
+
+
+@pytest.mark.parametrize("text", ["你好吗？ ok", "uh-huh... --  ½ x\u0301y İİ", "ΟΔΟΣ 👩‍👩‍👧 a\x1cb", ""])
+def test_located_tokens_are_the_tokenizer_s(text):
+    tokens = tokenise([text], False)
+    assert [token.text for token in locate_tokens(text, False)] == [tokens.types[i] for i in tokens.ids]
+
+
+def test_rules_with_the_same_conditions_are_all_named():
+    model = Model.from_text("da: a +1 <- u_mem:x@[0].\nda: b +0.5 <- u_mem:y@[0].\nda: b +2 <- u_mem:x@[0].")
+    (found,) = model.explain(["x"])
+    assert (found.act, [(r.number, r.effect) for r in found.reasons]) == ("b", [(3, 2), (1, -1)])
+
+
+def test_an_untouched_utterance_has_no_act_and_control_characters_stay_text():
+    (found,) = Model.from_text("da:_>x <- u_mem:no@[0].").explain(["yes \x1b[2J"])
+    assert (found.act, found.reasons) == (None, ())
+    assert "\x1b" not in str(found)
+
+
+def test_the_cache_is_bounded_and_rows_are_checked(monkeypatch):
+    monkeypatch.setattr(explain, "_MAX_ROWS", 300)
+    corpus = dialact.read([[f"w{n}", "no"] for n in range(600)])
+    explainer = explain.Explainer(Model.from_text("da:_>x <- u_mem:no@[0]."), corpus)
+    assert [explainer.explain(row).act for row in (1199, 0, 601, 301, 900, 1199)] == ["x", None, "x", "x", None, "x"]
+    assert len(explainer._blocks) == 2
+    with pytest.raises(dialact.DialactError, match="no row 1200"):
+        explainer.explain(1200)
