@@ -19,6 +19,8 @@ COMMANDS = {
     "update": ("train", "Refine a model with more coded dialogues."),
     "cues": ("cues", "List the phrases that signal acts."),
     "classes": ("cues", "Propose classes of words that are used alike."),
+    "review": ("review", "Check and correct acts on a local page."),
+    "serve": ("serve", "Tag and explain dialogues over HTTP."),
 }
 
 app = App(

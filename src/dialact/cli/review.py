@@ -1,0 +1,98 @@
+"""`dialact review`."""
+
+import os
+import sys
+import threading
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from dialact.cli.serve import DEFAULT_HOSTING, Hosting
+from dialact.cli.shared import DEFAULT_READING, Reading, note, notes, read_data
+from dialact.errors import DialactError
+
+
+def _labels(given: str | None) -> list[str]:
+    from dialact.files import read_text
+    from dialact.formats.labels import tidy
+
+    if given is None:
+        return []
+    is_file = "," not in given or os.path.isfile(given)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+    names = read_text(Path(given)).splitlines() if is_file else given.split(",")
+    if not (labels := [label for label in map(tidy, names) if label]):
+        raise DialactError("--labels names no act. Give acts with commas between them, or a file with one to a line.")
+    return labels
+
+
+def review(
+    data: list[Path],
+    /,
+    *,
+    model: Annotated[Path | None, Parameter(name=["--model", "-m"])] = None,
+    labels: str | None = None,
+    database: Path | None = None,
+    export: Path | None = None,
+    set_aside: bool = False,
+    browser: Annotated[bool, Parameter(negative="--no-browser")] = True,
+    hosting: Hosting = DEFAULT_HOSTING,
+    reading: Reading = DEFAULT_READING,
+) -> None:
+    """Check and correct acts on a local page.
+
+    Parameters
+    ----------
+    data
+        Files or folders. They are never changed.
+    model
+        Model file. Default: the one that this review used last; else none if --labels or the data name acts; else
+        the built-in model.
+    labels
+        Acts to choose from, with commas between them, or a file with one to a line.
+    database
+        Where decisions are kept. Default: the first input's name with .review.sqlite added.
+    export
+        Write the data with the decisions so far to this file or folder, and open no page.
+    set_aside
+        Go on without the decisions whose utterances have changed or gone.
+    browser
+        Open the page in a browser, when run from a terminal.
+    """
+    import webbrowser
+
+    from dialact import formats, load
+    from dialact.formats.source import counted
+    from dialact.web.hosting import Listener
+    from dialact.web.review.export import DATABASE_ENDING, write_codes
+    from dialact.web.review.routes import review_page
+    from dialact.web.review.session import Session
+    from dialact.web.review.store import Store
+
+    given, acts = load(model) if model else None, _labels(labels)
+    corpus = read_data(data, reading, given)
+    database = database or Path(os.path.abspath(data[0].expanduser()) + DATABASE_ENDING)  # noqa: PTH100 (keeps a link's name)
+    if export and not database.is_file():
+        raise DialactError("does not exist, so there are no decisions to export. Name it with --database.", database)
+    if export:
+        formats.refuse_overwrite(export, [*data, model, labels, reading.label_map])
+    listener = None if export else Listener.open(hosting, default_port=8001)
+    with closing(Session(corpus, Store(database), given, acts, set_aside)) as session:
+        notes(session.suggestions.notices)
+        if n_lost := session.ledger.n_set_aside:
+            notes([f"Set aside {counted(n_lost, 'decision')} on utterances that have changed or gone."])
+        n_decided = counted(int(session.ledger.is_decided.sum()), "line")
+        if export:
+            write_codes(session, export)
+            note(f"Wrote {export}, with {n_decided} reviewed.")
+        if listener:
+            if corpus.n_labelled and not session.suggestions.learned:
+                session.retrain()
+            url = listener.url + (f"?token={listener.access.token}" if listener.access.token else "")
+            note(f"Decisions go to {database}; {n_decided} so far.")
+            note(f"Review at {url} (Ctrl-C stops).")
+            # A browser's command line is open to other users, so an address with a token is left to be pasted.
+            if browser and sys.stderr.isatty() and not listener.access.token:
+                threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
+            listener.run(review_page(session, listener.access))

@@ -1,0 +1,38 @@
+"""`dialact serve`."""
+
+import os
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from dialact.cli.shared import ModelPath, note
+from dialact.errors import DialactError
+from dialact.options.hosting import HostOptions
+
+DEFAULT_HOSTING = HostOptions()
+Hosting = Annotated[HostOptions, Parameter(name="*", group="Address")]
+
+
+def serve(*, model: ModelPath = None, max_live: int = 1000, hosting: Hosting = DEFAULT_HOSTING) -> None:
+    """Tag and explain dialogues over HTTP, whole or turn by turn.
+
+    Parameters
+    ----------
+    max_live
+        The most live dialogues to hold at once.
+    """
+    from dialact import load
+    from dialact.web.access import TOKEN_VARIABLE
+    from dialact.web.hosting import Listener
+    from dialact.web.serve.routes import service
+
+    if max_live < 1:
+        raise DialactError(f"--max-live must be 1 or more, not {max_live}.")
+    loaded = load(model)
+    listener = Listener.open(hosting, default_port=8000)
+    app = service(loaded, listener.access, max_live)
+    if listener.access.token:
+        token = f"${TOKEN_VARIABLE}" if os.environ.get(TOKEN_VARIABLE) else listener.access.token
+        note(f"Requests need the header 'Authorization: Bearer {token}'.")
+    note(f"Serving {len(loaded.rules):,} rules at {listener.url} (Ctrl-C stops). /openapi.json describes the routes.")
+    listener.run(app)
