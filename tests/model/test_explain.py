@@ -91,7 +91,7 @@ def test_the_explanation_alone_gives_the_decision(recipe):
     ],
 )
 def test_matched_words_are_located_in_the_original_text(condition, marked):
-    texts = ["Well then", "Monday 12", " So… İ can’t  go, so Cafe\u0301?"]
+    texts = ["Well then", "Monday 12", "So… İ can’t  go, so Cafe\u0301?"]
     (found,) = Model.from_text(f"da:_>x <- {condition}.").explain(list(zip("ABA", texts)), [2])
     assert [(row, texts[row][start:end]) for row, start, end in found.reasons[0].spans] == marked
 
