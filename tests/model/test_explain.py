@@ -99,7 +99,7 @@ def test_matched_words_are_located_in_the_original_text(condition, marked):
 @pytest.mark.parametrize("text", ["你好吗？ ok", "uh-huh... --  ½ x\u0301y İİ", "ΟΔΟΣ 👩‍👩‍👧 a\x1cb", ""])
 def test_located_tokens_are_the_tokenizer_s(text):
     tokens = tokenise([text], False)
-    assert [token.text for token in locate_tokens(text, False)] == [tokens.types[i] for i in tokens.ids]
+    assert [token.text for token in locate_tokens(text, False)] == [tokens.phrase(i, 1) for i in range(len(tokens))]
 
 
 def test_rules_with_the_same_conditions_are_all_named():

@@ -3,7 +3,8 @@
 An array of acts has an entry for each row and one more for the boundary row, whose act is the number of acts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -49,28 +50,37 @@ def _nearest_open(frame: Frame, acts: Sequence[str]) -> Combine:
     return combine
 
 
-FEATURES.update(
-    (feature.name, feature)
-    for feature in (
-        Feature("da", "is tagged {}", sources=lambda frame: frame.rows[:, None]),
-        Feature("da_own", "follows its speaker's own {}", sources=lambda frame: _own(frame, -1), back=REACH),
-        Feature(
-            "da_other",
-            "follows another speaker's {}",
-            sources=lambda frame: _within_reach(frame, frame.turn_start - 1),
-            back=REACH,
-        ),
-        Feature("da_own_next", "leads to its speaker's own {}", sources=lambda frame: _own(frame, 1), ahead=REACH),
-        Feature("da_other_next", "leads to another speaker's {}", sources=_next_turn, ahead=REACH),
-        Feature(
-            "da_open",
-            "follows an unanswered {}",
-            sources=lambda frame: np.stack([frame.shifted(-k) for k in range(1, _OPEN_SPAN + 1)], 1),
-            combine=_nearest_open,
-            back=_OPEN_SPAN,
-            needs=("pairs",),
-        ),
-    )
+def _define(name: str, wording: str, sources: Callable[[Frame], Ints], **traits: Any) -> None:
+    FEATURES[name] = Feature(name, wording, sources=sources, **traits)
+
+
+NO_OWN = "follows nothing recent by its speaker"
+
+_define("da", "is tagged {}", lambda frame: frame.rows[:, None])
+_define("da_own", "follows its speaker's own {}", lambda frame: _own(frame, -1), back=REACH, at_edge=NO_OWN)
+_define(
+    "da_other",
+    "follows another speaker's {}",
+    lambda frame: _within_reach(frame, frame.turn_start - 1),
+    back=REACH,
+    at_edge="follows nothing recent by another speaker",
+)
+_define(
+    "da_own_next",
+    "leads to its speaker's own {}",
+    lambda frame: _own(frame, 1),
+    ahead=REACH,
+    at_edge="is its speaker's last for a while",
+)
+_define("da_other_next", "leads to another speaker's {}", _next_turn, ahead=REACH, at_edge="gets no reply soon")
+_define(
+    "da_open",
+    "follows an unanswered {}",
+    lambda frame: np.stack([frame.shifted(-k) for k in range(1, _OPEN_SPAN + 1)], 1),
+    combine=_nearest_open,
+    back=_OPEN_SPAN,
+    needs=("pairs",),
+    at_edge="follows nothing unanswered",
 )
 
 

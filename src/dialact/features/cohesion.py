@@ -6,6 +6,7 @@ import numpy as np
 
 from dialact.corpus import Bools, Ints
 from dialact.features.frame import REACH, Choices, Frame, Values
+from dialact.features.keys import table_of
 from dialact.features.lexicon import Lexicon
 from dialact.features.registry import feature
 from dialact.features.tokens import Tokens
@@ -17,34 +18,34 @@ _TOPIC_SPAN = 8
 
 
 class _Occurrences:
-    """Each distinct (word, utterance), sorted by word and then by utterance."""
+    """Each distinct (word, utterance) as one number, sorted: the top of the word's key, then the row."""
 
     def __init__(self, frame: Frame, words: Tokens) -> None:
-        self.stride = len(frame) + 1
-        packed = words.ids * self.stride + words.rows
+        self.frame = frame
+        self.stride = 1 << (len(frame) + REACH).bit_length()
+        packed = self.pack(words)
         packed.sort()
-        self.packed = packed[np.diff(packed, prepend=-1) != 0]
-        self.ids, self.rows = np.divmod(self.packed, self.stride)
-        self.n_rows = len(frame)
-        self._n_before = frame.n_before.take(self.rows)
+        self.packed = np.concatenate((packed[:1], packed[1:][packed[1:] != packed[:-1]]))
+        self.rows = self.packed & (self.stride - 1)
+
+    def pack(self, words: Tokens) -> Ints:
+        return (words.keys >> 2).view(np.int64) & -self.stride | words.rows
 
     def gaps(self) -> Ints:
         """How many utterances back each word last occurred in its dialogue; more than `REACH` if it did not."""
         gaps = np.diff(self.packed, prepend=-self.stride)
-        return np.where(gaps <= self._n_before, gaps, REACH + 1)
+        return np.where(gaps <= np.minimum(self.frame.n_before.take(self.rows), REACH), gaps, REACH + 1)
 
-    def count(self, wanted: Bools) -> Ints:
-        return np.bincount(self.rows[wanted], minlength=self.n_rows)
+    def count(self, wanted: Bools | slice = slice(None)) -> Ints:
+        return np.bincount(self.rows[wanted], minlength=len(self.frame))
 
 
-def _occurrences(frame: Frame) -> tuple[_Occurrences, Bools]:
-    """The occurrences of words, and which of them are not of common words."""
+def _uncommon(frame: Frame) -> Tokens:
+    return frame.words.where(~frame.words.among(table_of(frame.lexicon.common)))
 
-    def compute() -> tuple[_Occurrences, Bools]:
-        found, common = _Occurrences(frame, frame.words), frozenset(frame.lexicon.common)
-        return found, np.array([token not in common for token in frame.words.types], np.bool_).take(found.ids)
 
-    return frame.remember("occurrences", compute)
+def _content(frame: Frame) -> _Occurrences:
+    return frame.remember("uncommon words", lambda: _Occurrences(frame, _uncommon(frame)))
 
 
 def _closest(n_rows: int, rows: Ints, gaps: Ints) -> Values:
@@ -60,8 +61,8 @@ def _distance_wording(verb: str) -> dict[str, str]:
 
 @feature("u_repeat", _distance_wording("repeats"), back=4, needs=("common",))
 def repeat(frame: Frame) -> Values:
-    found, content = _occurrences(frame)
-    return _closest(len(frame), found.rows[content], found.gaps()[content])
+    found = _content(frame)
+    return _closest(len(frame), found.rows, found.gaps())
 
 
 def _family_of(lexicon: Lexicon) -> Callable[[str], str]:
@@ -81,31 +82,32 @@ def _family_of(lexicon: Lexicon) -> Callable[[str], str]:
 
 @feature("u_related", _distance_wording("is related to"), back=4, needs=("common", "related", "classes", "grammar"))
 def related(frame: Frame) -> Values:
-    found, content = _occurrences(frame)
-    ids, rows, types = found.ids[content], found.rows[content], frame.words.types
-    families = Tokens(ids, rows, types, frame.words.type_keys).renamed(_family_of(frame.lexicon)).ids
-    by_word, by_family = found.packed[content], np.sort(families * found.stride + rows)
+    found, words = _content(frame), _uncommon(frame)
+    by_word, first = np.unique(found.pack(words), return_index=True)
+    by_family, rows = found.pack(words.renamed(_family_of(frame.lexicon)))[first], words.rows[first]
+    families = np.sort(by_family)
 
     def n_at(packed: Ints, wanted: Ints) -> Ints:
         return packed.searchsorted(wanted, "right") - packed.searchsorted(wanted)
 
     gaps = np.full(len(rows), 5)
     for gap in (4, 3, 2, 1):
-        others = n_at(by_family, families * found.stride + rows - gap) > n_at(by_word, by_word - gap)
+        others = n_at(families, by_family - gap) > n_at(by_word, by_word - gap)
         gaps[others & (frame.n_before.take(rows) >= gap)] = gap
     return _closest(len(frame), rows, gaps)
 
 
 @feature("u_echo", {name: f"takes {name} of its words from the last turn" for name in _SHARES.names}, back=REACH)
 def echo(frame: Frame) -> Values:
-    found, _ = _occurrences(frame)
+    found = _Occurrences(frame, frame.words)
     own_start = frame.turn_start
     last_start = np.where(frame.n_before.take(own_start) > 0, own_start.take(own_start - 1), own_start)
     last_start = np.maximum(last_start, frame.rows - REACH)
-    origin = found.packed - found.rows
-    before = found.packed.searchsorted(origin + own_start.take(found.rows)) - 1
-    repeated = (before >= 0) & (found.packed.take(before) >= origin + last_start.take(found.rows))
-    n_repeated, n_words = found.count(repeated), np.bincount(found.rows, minlength=len(frame))
+    # A word's first occurrence in a turn decides, and the entry before that one is its last before the turn.
+    turns = found.packed - found.rows + own_start.take(found.rows)
+    before = np.maximum.accumulate(np.arange(len(turns)) * (np.diff(turns, prepend=-1) != 0)) - 1
+    repeated = (before >= 0) & (found.packed.take(before) >= found.packed - found.rows + last_start.take(found.rows))
+    n_repeated, n_words = found.count(repeated), found.count()
     return _SHARES.pick((n_repeated > 0) * (1 + (2 * n_repeated >= n_words) + (n_repeated == n_words)))
 
 
@@ -117,6 +119,6 @@ def echo(frame: Frame) -> Values:
 )
 def topic(frame: Frame) -> Values:
     """A shift is two or more uncommon words, under a quarter of which occurred lately."""
-    found, content = _occurrences(frame)
-    n_content, n_seen = found.count(content), found.count(content & (found.gaps() <= _TOPIC_SPAN))
+    found = _content(frame)
+    n_content, n_seen = found.count(), found.count(found.gaps() <= _TOPIC_SPAN)
     return _TOPICS.pick((n_content >= 2) * (1 + (4 * n_seen >= n_content)))

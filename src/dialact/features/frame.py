@@ -12,7 +12,7 @@ import numpy as np
 from dialact.corpus import Bools, Corpus, Floats, Ints
 from dialact.features.keys import BOUNDARY_KEY, Keys, first_in_row, keys_of
 from dialact.features.lexicon import Lexicon
-from dialact.features.tokens import Tokens, is_word, normalise, tokenise
+from dialact.features.tokens import Tokens, normalise, tokenise
 
 T = TypeVar("T")
 
@@ -36,12 +36,18 @@ def one_each(keys: Keys, spell: Callable[[int], str]) -> Values:
     return Values(np.concatenate((keys, _BOUNDARY)), None, spell)
 
 
+def in_order(n_rows: int, rows: Ints, keys: Keys, spell: Callable[[int], str]) -> Values:
+    """Any number of values a row, from distinct (row, key) entries in order of row."""
+    starts = np.zeros(n_rows + 2, np.intp)
+    np.bincount(rows, minlength=n_rows).cumsum(out=starts[1:-1])
+    starts[-1] = len(keys) + 1
+    return Values(np.concatenate((keys, _BOUNDARY)), starts, spell)
+
+
 def several(n_rows: int, rows: Ints, keys: Keys, spell: Callable[[int], str]) -> Values:
-    """Any number of values a row, from (row, key) entries in any order and with repeats."""
+    """The same from entries in any order and with repeats."""
     kept = first_in_row(rows, keys)
-    starts = rows.take(kept).searchsorted(np.arange(n_rows + 2))
-    starts[-1] += 1
-    return Values(np.concatenate((keys.take(kept), _BOUNDARY)), starts, lambda entry: spell(kept[entry]))
+    return in_order(n_rows, rows.take(kept), keys.take(kept), lambda entry: spell(kept[entry]))
 
 
 class Choices:
@@ -127,13 +133,9 @@ class Frame:
         return tokenise(self.texts, self.lexicon.keep_case)
 
     @cached_property
-    def is_word(self) -> Bools:
-        return self.tokens.test(is_word)
-
-    @cached_property
     def words(self) -> Tokens:
         """The tokens without punctuation."""
-        return self.tokens.where(self.is_word)
+        return self.tokens.where(self.tokens.is_word)
 
     @cached_property
     def classed(self) -> "Frame":

@@ -6,6 +6,7 @@ import numpy as np
 
 from dialact.corpus import Bools, Ints
 from dialact.features.frame import Choices, Frame, Values
+from dialact.features.keys import KeyTable, keys_of
 from dialact.features.lexicon import Lexicon
 from dialact.features.registry import feature
 
@@ -21,21 +22,25 @@ def _mask(*lists: str) -> int:
 
 
 @lru_cache(maxsize=8)
-def _masks_by_word(lexicon: Lexicon) -> dict[str, int]:
+def _listed(lexicon: Lexicon) -> tuple[KeyTable, Ints]:
+    """The listed words, in the spellings that a model which keeps case meets, and each one's mask."""
     masks: dict[str, int] = {}
     for name in _LISTS:
         for word in lexicon.grammar.get(name, ()):
-            masks[word] = masks.get(word, 0) | _mask(name)
-    return masks
+            for spelling in (word, word.capitalize(), word.upper()):
+                masks[spelling] = masks.get(spelling, 0) | _mask(name)
+    return KeyTable(keys_of(list(masks))), np.array(list(masks.values()), np.int32)
 
 
 def _masks(frame: Frame) -> Ints:
     """For each word, a bit for each list that holds it. Two zeros follow, for utterances that lack a word."""
 
     def compute() -> Ints:
-        by_word = _masks_by_word(frame.lexicon)
-        by_type = np.array([by_word.get(token.lower(), 0) for token in frame.words.types], np.int32)
-        return np.concatenate((by_type.take(frame.words.ids), np.zeros(2, np.int32)))
+        table, by_word = _listed(frame.lexicon)
+        found, words = table.find(frame.words.keys)
+        masks = np.zeros(len(frame.words) + 2, np.int32)
+        masks[found] = by_word.take(words)
+        return masks
 
     return frame.remember("grammar masks", compute)
 

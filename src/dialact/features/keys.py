@@ -4,14 +4,16 @@ A key is a hash and needs no vocabulary. Ten million distinct values share one w
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
 from dialact.corpus import Ints
 
 Keys = NDArray[np.uint64]
+T = TypeVar("T", int, Keys)
 
 MASK = (1 << 64) - 1
 STEP = 0x9E3779B97F4A7C15
@@ -19,8 +21,41 @@ STEP = 0x9E3779B97F4A7C15
 BOUNDARY_KEY = 0x5851F42D4C957F2D
 
 
+_BASE = 0xD1342543DE82EF95
+"""A word's key is the polynomial of its code points in this number, scrambled."""
+_SCRAMBLER = 0xBF58476D1CE4E5B9
+
+
+def _scrambled(value: T) -> T:
+    # The constant keeps the empty word from the key 0, which would vanish from sums.
+    value = (value ^ (value >> 32) ^ STEP) * _SCRAMBLER & MASK
+    return value ^ (value >> 29)
+
+
+@lru_cache(maxsize=1 << 14)
 def word_key(word: str) -> int:
-    return xxh3_64_intdigest(word.encode())
+    total = 0
+    for character in reversed(word):
+        total = (total * _BASE + ord(character) + 1) & MASK
+    return _scrambled(total)
+
+
+@lru_cache(maxsize=8)
+def _powers(n_bits: int) -> tuple[Keys, Keys]:
+    """The base's powers from the 0th, and those of its inverse."""
+    powers = np.empty((2, 1 << n_bits), np.uint64)
+    powers[0], powers[1], powers[:, 0] = _BASE, pow(_BASE, -1, 1 << 64), 1
+    powers.cumprod(1, out=powers)
+    return powers[0], powers[1]
+
+
+def span_keys(codes: Ints, begins: Ints, ends: Ints) -> Keys:
+    """`word_key` of each span of an array of code points."""
+    rising, falling = _powers(max(len(codes).bit_length(), 12))
+    sums = np.zeros(len(codes) + 1, np.uint64)
+    np.multiply(codes + 1, rising[: len(codes)], out=sums[1:])
+    sums.cumsum(out=sums)
+    return _scrambled((sums.take(ends) - sums.take(begins)) * falling.take(begins))
 
 
 def key_of(value: str | None) -> int:
@@ -38,12 +73,17 @@ def keys_of(values: Sequence[str | None]) -> Keys:
 
 def first_in_row(rows: Ints, keys: Keys) -> Ints:
     """The position of one entry for each distinct (row, key), in order of row."""
-    width = np.uint64(int(rows.max()).bit_length() + 1 if len(rows) else 1)
-    packed = (rows.astype(np.uint64) << (np.uint64(64) - width)) | (keys >> width)
-    order = packed.argsort()
-    packed = packed[order]
+    row_bits, index_bits = int(rows.max(initial=1)).bit_length(), len(keys).bit_length()
+    packed = (rows.astype(np.uint64) << (64 - row_bits)) | (keys >> row_bits)
+    if row_bits + index_bits <= 36:  # The positions fit beside enough of the keys, and sort is far faster than argsort.
+        packed = packed >> index_bits << index_bits | np.arange(len(keys), dtype=np.uint64)
+        packed.sort()
+        order = (packed & ((1 << index_bits) - 1)).view(np.int64)
+    else:
+        order = packed.argsort()
+    rows, keys = rows.take(order), keys.take(order)
     distinct = np.ones(len(order), np.bool_)
-    distinct[1:] = packed[1:] != packed[:-1]
+    distinct[1:] = (keys[1:] != keys[:-1]) | (rows[1:] != rows[:-1])
     return order[distinct]
 
 
@@ -69,3 +109,8 @@ class KeyTable:
             nearest[further] = self._sorted[later]
         found = (nearest == keys).nonzero()[0]
         return found, self._position.take(at.take(found))
+
+
+@lru_cache(maxsize=16)
+def table_of(values: tuple[str, ...]) -> KeyTable:
+    return KeyTable(keys_of(list(set(values))))

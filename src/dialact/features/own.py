@@ -1,10 +1,14 @@
 """The same speaker's previous utterance, which others' backchannels often part from this one."""
 
+from functools import partial
+
 import numpy as np
 
-from dialact.features.acts import ActReader
+from dialact.features.acts import NO_OWN, ActReader
 from dialact.features.frame import REACH, Frame, Values
 from dialact.features.registry import feature, static_values
+
+own_feature = partial(feature, back=REACH, at_edge=NO_OWN)
 
 
 def _of_own(frame: Frame, name: str) -> Values:
@@ -12,16 +16,16 @@ def _of_own(frame: Frame, name: str) -> Values:
     return Values(np.concatenate((values.keys.take(rows), values.keys[-1:])), None, lambda row: values.spell(rows[row]))
 
 
-@feature("own_first", 'follows one by its speaker that starts with "{}"', text=True, quotes=True, back=REACH)
+@own_feature("own_first", 'follows one by its speaker that starts with "{}"', text=True, quotes=True)
 def own_first(frame: Frame) -> Values:
     return _of_own(frame, "u_first")
 
 
-@feature("own_last", 'follows one by its speaker that ends with "{}"', text=True, quotes=True, back=REACH)
+@own_feature("own_last", 'follows one by its speaker that ends with "{}"', text=True, quotes=True)
 def own_last(frame: Frame) -> Values:
     return _of_own(frame, "u_last")
 
 
-@feature("own_length", "follows one by its speaker of {} words", back=REACH)
+@own_feature("own_length", "follows one by its speaker of {} words")
 def own_length(frame: Frame) -> Values:
     return _of_own(frame, "u_length")

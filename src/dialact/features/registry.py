@@ -22,6 +22,8 @@ class Feature:
     wording: str | Mapping[str, str]
     """What an utterance does when it has a value: a phrase with `{}` for the value, or one for each value."""
     extract: Extract | None = None
+    at_edge: str = "is beyond the dialogue's edge"
+    """The wording for the boundary value."""
     multiple: bool = False
     """An utterance may have any number of values."""
     quotes: bool = False
@@ -75,12 +77,12 @@ def static_values(frame: Frame, name: str) -> Values:
 def wording(name: str, value: str | None) -> str:
     found = lookup(name)
     if value is None:
-        return f"has no {name} in reach" if max(found.back, found.ahead) > 4 else "is beyond the dialogue's edge"
+        return found.at_edge
     if isinstance(found.wording, str):
         if found.text and not value:
             return found.wording.replace('"{}"', "no word")
         return found.wording.replace("{}", value)
-    return found.wording.get(value, f"has {name} {value}")
+    return found.wording.get(value) or found.wording.get("{}", f"has {name} {{}}").replace("{}", value)
 
 
 class Utterance(NamedTuple):
@@ -102,7 +104,7 @@ def register_feature(name: str, function: Callable[[Utterance], object]) -> None
 
     def extract(frame: Frame) -> Values:
         tokens = frame.tokens
-        spelled = [tokens.types[i] for i in tokens.ids.tolist()]
+        spelled = [tokens.text[a:b] for a, b in zip(tokens.begins.tolist(), tokens.ends.tolist())]
         rows, texts = [], []
         for row, (start, end) in enumerate(zip(tokens.starts[:-1].tolist(), tokens.starts[1:].tolist())):
             found = function(Utterance(frame.texts[row], frame.speakers[row], spelled[start:end]))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dialact.features.frame import Choices, Frame, Values, one_each, several
+from dialact.features.frame import Choices, Frame, Values, in_order, one_each
 from dialact.features.keys import key_of
 from dialact.features.registry import feature
 
@@ -25,13 +25,13 @@ def length(frame: Frame) -> Values:
 @feature("u_longer", "has more than {} words", multiple=True)
 def longer(frame: Frame) -> Values:
     rows, codes = (frame.words.lengths[:, None] > _THRESHOLDS).nonzero()
-    return several(len(frame), rows, _LONGER.keys.take(codes), lambda entry: _LONGER.names[codes[entry]])
+    return in_order(len(frame), rows, _LONGER.keys.take(codes), lambda entry: _LONGER.names[codes[entry]])
 
 
-@feature("u_punct", 'has the final punctuation "{}"')
+@feature("u_punct", {"none": "has no final punctuation", "{}": 'ends with the mark "{}"'})
 def punctuation(frame: Frame) -> Values:
     tokens = frame.tokens
     last = tokens.starts[1:] - 1
-    marked = (tokens.lengths > 0) & ~np.append(frame.is_word, True).take(last)
-    keys = np.where(marked, tokens.keys.take(last), _NONE)
+    marked = (tokens.lengths > 0) & ~np.append(tokens.is_word, True).take(last)
+    keys = np.where(marked, tokens.phrase_keys(last, 1), _NONE)
     return one_each(keys, lambda row: tokens.phrase(last[row], 1) if marked[row] else "none")

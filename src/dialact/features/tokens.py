@@ -1,25 +1,32 @@
-"""Utterances as one array of token ids."""
+"""Utterances as arrays of tokens.
+
+A token is a word (`can't`, `uh-huh`), a run of dots or of dashes, one other sign, or one character of a script that is
+written without spaces. Text is scanned as an array of code points, so no step costs Python time for each token.
+"""
 
 import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import chain, count
+from itertools import pairwise
 
 import numpy as np
 import regex
 
-from dialact.corpus import Bools, Ints, spans
-from dialact.features.keys import STEP, Keys, word_key
+from dialact.corpus import Bools, Ints
+from dialact.features.keys import STEP, Keys, KeyTable, span_keys
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-_LETTERS = rf"[^\W{_UNSPACED}]+"
-TOKEN = regex.compile(rf"{_LETTERS}(?:['’-]{_LETTERS})*|\.\.\.+|--+|\S\p{{M}}*")
-"""A word (`can't`, `uh-huh`), a run of dots or dashes, or one character of punctuation or of a script without spaces."""
+_UNKNOWN, _SPACE, _SIGN, _DOT, _DASH, _APOSTROPHE, _MARK, _CHARACTER, _LETTER = range(9)
+_KIND = regex.compile(
+    r"(?P<k1>[\s\x1c-\x1f\u200b\ufeff])|(?P<k3>\.)|(?P<k4>-)|(?P<k5>['’])|(?P<k6>[\p{M}\u200c\u200d])"
+    r"|(?P<k7>(?=\w)[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}])"
+    r"|(?P<k8>\w)|(?P<k2>.)"
+)
+_kind_of = np.zeros(0x110000, np.uint8)
+"""Filled in as characters are met."""
 
-_BLOCK = 4096
-_SEPARATOR = "\ud800"  # A lone surrogate, which no decoded text holds.
+_BLOCK = 1 << 17
+"""Characters scanned at once, which keeps the scratch arrays in the processor's cache."""
 
 
 def normalise(text: str, keep_case: bool) -> str:
@@ -29,26 +36,64 @@ def normalise(text: str, keep_case: bool) -> str:
     return text if keep_case else text.lower()
 
 
-def split(text: str, keep_case: bool) -> list[str]:
+def _code_points(text: str) -> Ints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def _kinds(codes: Ints) -> Ints:
+    kinds = _kind_of.take(codes)
+    if not kinds.all():
+        for code in set(codes[kinds == _UNKNOWN].tolist()):
+            _kind_of[code] = int(_KIND.match(chr(code)).lastgroup[1])
+        kinds = _kind_of.take(codes)
+    return kinds
+
+
+def _scan(codes: Ints) -> tuple[Ints, Ints]:
+    """Where each token begins and ends. The text must begin and end with a space."""
+    kinds = _kinds(codes)
+    in_word, is_mark, shown = kinds == _LETTER, kinds == _MARK, kinds != _SPACE
+    if is_mark.any():  # A combining mark is part of whatever it sits on.
+        in_word = in_word.take(np.maximum.accumulate(np.arange(len(kinds)) * ~is_mark))
+    joins = (kinds == _DASH) | (kinds == _APOSTROPHE)
+    in_word[1:-1] |= joins[1:-1] & in_word[:-2] & (kinds[2:] == _LETTER)
+    in_run = (kinds == _DOT) | (kinds == _DASH)
+    continues = (in_word[1:] & in_word[:-1]) | (in_run[1:] & (kinds[1:] == kinds[:-1])) | (is_mark[1:] & shown[:-1])
+    return (shown[1:] > continues).nonzero()[0] + 1, (shown[:-1] > continues).nonzero()[0] + 1
+
+
+@lru_cache(maxsize=1 << 12)
+def token_spans(text: str) -> list[tuple[int, int]]:
+    """Where the tokens of a short text are, as it is spelled."""
+    begins, ends = _scan(_code_points(f" {text} "))
+    return list(zip((begins - 1).tolist(), (ends - 1).tolist()))
+
+
+@lru_cache(maxsize=1 << 14)
+def split(text: str, keep_case: bool) -> tuple[str, ...]:
+    """The tokens of a short text, such as a rule's value."""
     text = normalise(text, keep_case)
-    if text.isascii() and text.isalnum():
-        return [text]
-    return TOKEN.findall(text)  # type: ignore[no-any-return]
+    return (text,) if text.isascii() and text.isalnum() else tuple(text[a:b] for a, b in token_spans(text))
 
 
-@lru_cache(maxsize=1 << 16)
-def _split_short(chunk: str, keep_case: bool) -> list[str]:
-    return split(chunk, keep_case)
+@lru_cache(maxsize=1 << 12)
+def is_word(token: str) -> bool:
+    return bool(_kinds(_code_points(token[0]))[0] >= _CHARACTER)
 
 
 @dataclass(frozen=True, eq=False)
 class Tokens:
-    ids: Ints
-    """Each token as an index into `types`."""
+    text: str
+    codes: Ints
+    """The text's code points."""
+    begins: Ints
+    ends: Ints
+    keys: Keys
     starts: Ints
     """Utterance `i` is tokens `starts[i]` to `starts[i + 1]`."""
-    types: Sequence[str]
-    type_keys: Keys
+
+    def __len__(self) -> int:
+        return len(self.keys)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -59,63 +104,77 @@ class Tokens:
         return np.arange(len(self.lengths)).repeat(self.lengths)
 
     @cached_property
-    def keys(self) -> Keys:
-        """Each token's key, then four spare entries, so that a phrase may be read at any position."""
-        keys = np.zeros(len(self.ids) + 4, np.uint64)
-        self.type_keys.take(self.ids, out=keys[:-4])
-        return keys
-
-    @cached_property
     def room(self) -> Ints:
         """How many tokens its utterance has left, counting from each token."""
-        return self.starts[1:].repeat(self.lengths) - np.arange(len(self.ids))
+        return self.starts[1:].repeat(self.lengths) - np.arange(len(self))
 
-    def test(self, predicate: Callable[[str], bool]) -> Bools:
-        """`predicate` of each token."""
-        return np.fromiter(map(predicate, self.types), np.bool_, len(self.types)).take(self.ids)
+    @cached_property
+    def is_word(self) -> Bools:
+        """Each token is a word or a class of words, not punctuation."""
+        first = self.codes.take(self.begins)
+        return (_kinds(first) >= _CHARACTER) | ((first == ord("$")) & (self.ends - self.begins > 1))
+
+    @cached_property
+    def vocabulary(self) -> tuple[Ints, list[str]]:
+        """Each token as an index into the distinct tokens, and those."""
+        distinct, ids = np.unique(self.keys, return_inverse=True)
+        example = np.empty(len(distinct), np.intp)
+        example[ids] = np.arange(len(ids))
+        return ids, [self.text[a:b] for a, b in zip(self.begins[example].tolist(), self.ends[example].tolist())]
+
+    def among(self, table: KeyTable) -> Bools:
+        found = np.zeros(len(self), np.bool_)
+        found[table.find(self.keys)[0]] = True
+        return found
 
     def where(self, keep: Bools) -> "Tokens":
         kept = keep.nonzero()[0]
-        return Tokens(self.ids.take(kept), kept.searchsorted(self.starts), self.types, self.type_keys)
+        parts = self.begins.take(kept), self.ends.take(kept), self.keys.take(kept)
+        return Tokens(self.text, self.codes, *parts, kept.searchsorted(self.starts))
+
+    def cut(self, length: int) -> "Tokens":
+        """Each token's first `length` characters, less a final apostrophe or hyphen. No token may be shorter."""
+        codes = self.codes.take(self.begins[:, None] + np.arange(length))
+        lengths = length - ((codes[:, -1] == ord("'")) | (codes[:, -1] == ord("-")))
+        begins = np.arange(len(self)) * length
+        keys = span_keys(codes.ravel(), begins, begins + lengths)
+        return Tokens(self.text, self.codes, self.begins, self.begins + lengths, keys, self.starts)
 
     def renamed(self, rename: Callable[[str], str]) -> "Tokens":
-        id_of: defaultdict[str, int] = defaultdict(count().__next__)
-        new_ids = np.array([id_of[rename(token)] for token in self.types], np.intp)
-        return _tokens(new_ids.take(self.ids), self.starts, list(id_of))
+        ids, types = self.vocabulary
+        names = list(map(rename, types))
+        text, sizes = "".join(names), np.fromiter(map(len, names), np.intp, len(names))
+        codes, ends = _code_points(text), sizes.cumsum()
+        keys = span_keys(codes, ends - sizes, ends)
+        return Tokens(text, codes, (ends - sizes).take(ids), ends.take(ids), keys.take(ids), self.starts)
 
     def phrase_keys(self, positions: Ints, length: int) -> Keys:
-        keys = self.keys.take(positions)
+        """The keys of the phrases at `positions`. One that runs past the last token has a meaningless key."""
+        if not len(self):
+            return np.zeros(len(positions), np.uint64)
+        keys = self.keys.take(positions, mode="clip")
         for k in range(1, length):
             keys *= np.uint64(STEP)
-            keys += self.keys[k:].take(positions)
+            keys += self.keys.take(positions + k, mode="clip")
         return keys
 
     def phrase(self, position: int, length: int) -> str:
-        return " ".join([self.types[i] for i in self.ids[position : position + length].tolist()])
-
-
-def _tokens(ids: Ints, starts: Ints, types: list[str]) -> Tokens:
-    return Tokens(ids, starts, types, np.fromiter(map(word_key, types), np.uint64, len(types)))
+        return " ".join([self.text[self.begins[i] : self.ends[i]] for i in range(position, position + length)])
 
 
 def tokenise(texts: Sequence[str], keep_case: bool) -> Tokens:
-    """Splitting at spaces is far cheaper than the token pattern, so only each distinct chunk meets the pattern."""
-    chunk_id: defaultdict[str, int] = defaultdict(count(1).__next__, {_SEPARATOR: 0})
-    blocks = [np.zeros(1, np.intp)]
-    for start in range(0, len(texts), _BLOCK):
-        block = f" {_SEPARATOR} ".join([*texts[start : start + _BLOCK], ""]).split()
-        blocks.append(np.fromiter(map(chunk_id.__getitem__, block), np.intp, len(block)))
-    chunks = np.concatenate(blocks)
-
-    pieces = [(_split_short if len(chunk) < 32 else split)(chunk, keep_case) for chunk in chunk_id]
-    pieces[0] = []
-    type_id: defaultdict[str, int] = defaultdict(count().__next__)
-    piece_ids = np.fromiter(map(type_id.__getitem__, chain.from_iterable(pieces)), np.intp)
-    sizes = np.fromiter(map(len, pieces), np.intp, len(pieces))
-    lengths = sizes.take(chunks)
-    ids = piece_ids.take(spans((sizes.cumsum() - sizes).take(chunks), lengths))
-    return _tokens(ids, lengths.cumsum()[chunks == 0], list(type_id))
-
-
-def is_word(token: str) -> bool:
-    return token[0].isalnum() or (token[0] in "$_" and len(token) > 1)
+    text = "\n".join(["", *texts, ""])
+    if text.isascii():
+        text = normalise(text, keep_case)
+    else:  # Normalising may change the lengths.
+        texts = [normalise(own, keep_case) for own in texts]
+        text = "\n".join(["", *texts, ""])
+    codes = _code_points(text)
+    breaks = np.fromiter(map(len, ["", *texts]), np.intp, len(texts) + 1).cumsum() + np.arange(len(texts) + 1)
+    cuts = [*dict.fromkeys(breaks.take(breaks.searchsorted(np.arange(0, breaks[-1], _BLOCK))).tolist()), breaks[-1]]
+    blocks = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.uint64))]
+    for first, last in pairwise(cuts):
+        begins, ends = _scan(codes[first : last + 1])
+        blocks.append((begins + first, ends + first, span_keys(codes[first:last], begins, ends)))
+    begins, ends, keys = map(np.concatenate, zip(*blocks))
+    return Tokens(text, codes, begins, ends, keys, begins.searchsorted(breaks))

@@ -39,12 +39,12 @@ def speaker_return(frame: Frame) -> Values:
     return _YES_NO.pick(np.append(codes, -1).take(frame.shifted(-2)) == codes)
 
 
-@feature("turn_position", "is number {} in its turn", back=3)
+@feature("turn_position", {">3": "is fourth or later in its turn", "{}": "is number {} in its turn"}, back=3)
 def turn_position(frame: Frame) -> Values:
     return _IN_TURN.pick(np.minimum(frame.rows - frame.turn_start, 3))
 
 
-@feature("dialogue_position", "is number {} in its dialogue", back=10)
+@feature("dialogue_position", {">10": "is past the tenth in its dialogue", "{}": "is number {} in its dialogue"}, back=10)
 def dialogue_position(frame: Frame) -> Values:
     return _POSITIONS.pick(_POSITION_EDGES.searchsorted(frame.n_before, "right"))
 

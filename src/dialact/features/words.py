@@ -1,17 +1,17 @@
 """Words and phrases of an utterance."""
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
-from dialact.corpus import Bools, Ints
-from dialact.features.frame import Frame, Values, one_each, several
-from dialact.features.keys import KeyTable, key_of, keys_of
+from dialact.corpus import Bools, Ints, spans
+from dialact.features.frame import Frame, Values, in_order, one_each, several
+from dialact.features.keys import STEP, Keys, KeyTable, key_of, table_of
 from dialact.features.registry import feature
 from dialact.features.tokens import Tokens
 
-SENTENCE_ENDS = frozenset([".", "?", "!", "...", "。", "？", "！", "؟", "।"])
+_SENTENCE_ENDS = table_of((".", "..", "...", "....", "?", "!", "。", "？", "！", "؟", "।"))
 _NO_WORD = np.uint64(key_of(""))
 
 text_feature = partial(feature, text=True, quotes=True)
@@ -33,14 +33,19 @@ def ngrams(tokens: Tokens, *lengths: int, among: KeyTable | None = None) -> Valu
     return phrases(tokens, [((tokens.room >= length).nonzero()[0], length) for length in lengths], among)
 
 
+def _span_keys(words: Tokens, starts: Ints, lengths: Ints, longest: int) -> Keys:
+    """The key of `lengths[i]` words from `starts[i]`."""
+    keys = np.where(lengths > 0, words.phrase_keys(starts, 1), _NO_WORD)
+    for k in range(1, longest):
+        keys = np.where(lengths > k, keys * np.uint64(STEP) + words.phrase_keys(starts + k, 1), keys)
+    return keys
+
+
 def _edge(words: Tokens, length: int, at_end: bool = False) -> Values:
     """The first or last `length` words, or as many as there are."""
     lengths = np.minimum(words.lengths, length)
     starts = words.starts[1:] - lengths if at_end else words.starts[:-1]
-    keys = np.where(lengths > 0, words.keys.take(starts), _NO_WORD)
-    for k in range(2, length + 1):
-        keys = np.where(lengths == k, words.phrase_keys(starts, k), keys)
-    return one_each(keys, lambda row: words.phrase(starts[row], lengths[row]))
+    return one_each(_span_keys(words, starts, lengths, length), lambda row: words.phrase(starts[row], lengths[row]))
 
 
 @text_feature("u_mem", 'contains "{}"', multiple=True)
@@ -58,14 +63,9 @@ def trigram(frame: Frame) -> Values:
     return ngrams(frame.tokens, 3)
 
 
-@lru_cache(maxsize=8)
-def _cue_table(cues: tuple[str, ...]) -> KeyTable:
-    return KeyTable(keys_of(list(set(cues))))
-
-
 @text_feature("u_cue", 'contains the cue "{}"', multiple=True, needs=("cues",))
 def cue(frame: Frame) -> Values:
-    return ngrams(frame.tokens, 1, 2, 3, among=_cue_table(frame.lexicon.cues))
+    return ngrams(frame.tokens, 1, 2, 3, among=table_of(frame.lexicon.cues))
 
 
 @text_feature("u_first", 'starts with "{}"')
@@ -96,19 +96,21 @@ def last_two(frame: Frame) -> Values:
 @text_feature("u_short", 'is just "{}"', multiple=True)
 def short(frame: Frame) -> Values:
     words = frame.words
-    return phrases(words, [(words.starts[:-1][words.lengths == length], length) for length in (1, 2, 3, 4)])
+    rows = ((words.lengths > 0) & (words.lengths <= 4)).nonzero()[0]
+    starts, lengths = words.starts.take(rows), words.lengths.take(rows)
+    return in_order(len(frame), rows, _span_keys(words, starts, lengths, 4), lambda i: words.phrase(starts[i], lengths[i]))
 
 
 @text_feature("u_early", 'has "{}" among its first four words', multiple=True)
 def early(frame: Frame) -> Values:
     words = frame.words
-    return phrases(words, [((words.lengths.take(words.rows) - words.room < 4).nonzero()[0], 1)])
+    return phrases(words, [(spans(words.starts[:-1], np.minimum(words.lengths, 4)), 1)])
 
 
 def _opening(frame: Frame, after: Bools) -> Values:
     """The first one and two words after each token marked in `after`, and at the utterance's start."""
     words = frame.words
-    marks = after.cumsum()[frame.is_word] + words.rows
+    marks = after.cumsum()[frame.tokens.is_word] + words.rows
     opens = np.ones(len(marks), np.bool_)
     opens[1:] = marks[1:] != marks[:-1]
     return phrases(words, [((opens & (words.room >= length)).nonzero()[0], length) for length in (1, 2)])
@@ -116,16 +118,16 @@ def _opening(frame: Frame, after: Bools) -> Values:
 
 @text_feature("u_sentence", 'has a sentence that starts with "{}"', multiple=True)
 def sentence(frame: Frame) -> Values:
-    return _opening(frame, frame.tokens.test(SENTENCE_ENDS.__contains__))
+    return _opening(frame, frame.tokens.among(_SENTENCE_ENDS))
 
 
 @text_feature("u_clause", 'has "{}" at its start or after punctuation', multiple=True)
 def clause(frame: Frame) -> Values:
-    return _opening(frame, ~frame.is_word)
+    return _opening(frame, ~frame.tokens.is_word)
 
 
 @text_feature("u_prefix", 'has a longer word that starts with "{}"', multiple=True)
 def prefix(frame: Frame) -> Values:
     """The first four letters of each word of five or more: a stem that needs no knowledge of the language."""
     words = frame.words
-    return ngrams(words.where(words.test(lambda word: len(word) > 4)).renamed(lambda word: word[:4]), 1)
+    return ngrams(words.where(words.ends - words.begins > 4).cut(4), 1)

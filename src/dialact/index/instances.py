@@ -17,6 +17,7 @@ from dialact.features.keys import MASK, Keys, KeyTable, first_in_row, key_of, wo
 from dialact.features.registry import static_values
 from dialact.features.tokens import normalise, split
 from dialact.rules import Condition, Value, Variable
+from dialact.rules.syntax import CLASS_WORD
 
 Shape = tuple[Condition, ...]
 """The conditions of a template, or some of them."""
@@ -48,7 +49,7 @@ def value_key(condition: Condition, keep_case: bool) -> int:
     value = condition.value
     assert not isinstance(value, Variable)
     if value is not None and lookup(condition.feature).text:
-        parts = ([part] if part[0] == "$" else split(part, keep_case) for part in value.split())
+        parts = ([part] if CLASS_WORD.match(part) else split(part, keep_case) for part in value.split())
         value = " ".join(token for part in parts for token in part)
     elif value is not None and condition.feature == "s":
         value = normalise(value, keep_case)

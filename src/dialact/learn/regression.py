@@ -133,7 +133,7 @@ class Regression:
         return best
 
     def tune(self, rows: Ints, held: Ints) -> Setting:
-        """Walk from the middle penalty towards stronger ones while the loss holds, or else weaker ones while it falls."""
+        """From the middle penalty, try stronger ones while the loss holds, or else weaker ones while it falls."""
         held = held[:: len(held) // _JUDGED + 1]
         middle = _PENALTIES.index(3.0)
         lowest, chosen = self._trial(rows, held, _PENALTIES[middle])
@@ -158,7 +158,7 @@ class Regression:
         return scores
 
 
-FRESH_RATE, LATER_RATE, MARGIN = 0.05, 0.025, 1.0
+FRESH_RATE, LATER_RATE, MARGIN = 0.05, 0.014, 1.0
 REFIT = Setting(6.0, 6)
 
 

@@ -1,7 +1,7 @@
 """Drawing and scoring candidates for Monte Carlo search.
 
 A candidate is a row of integers: template, source, its context acts, target, then its static instances. Unused places
-hold -1. `parts[t]` lists a template's shapes and `readers[t, d]` the state columns of its act condition `d`, padded alike.
+hold -1. `parts[t]` lists a template's shapes and `readers[t, d]` the state columns of its act condition `d`.
 """
 
 

@@ -8,7 +8,8 @@ from xxhash import xxh3_64_hexdigest
 
 from dialact.corpus import Corpus
 from dialact.features import Frame, lookup
-from dialact.features.tokens import is_word, normalise
+from dialact.features.keys import KeyTable, keys_of
+from dialact.features.tokens import normalise
 from dialact.features.turns import TIME_FEATURES
 from dialact.model.rulebook import Rulebook
 
@@ -27,11 +28,12 @@ class Familiarity:
         textual = {name for name in self._features if lookup(name).text}
         values = [(c.feature, c.value) for c in book.conditions if isinstance(c.value, str)]
         self._tokens = set(" ".join([value for feature, value in values if feature in textual]).split())
+        self._known = KeyTable(keys_of(list(self._tokens)))
         self._speakers = {normalise(value, book.lexicon.keep_case) for feature, value in values if feature == "s"}
 
     def profile(self, frame: Frame) -> dict[str, float]:
         """The shares of utterances with punctuation, and of words that some rule names."""
-        known = frame.words.test(self._tokens.__contains__)
+        known = frame.words.among(self._known)
         punctuated = frame.words.lengths < frame.tokens.lengths
         return {
             "punctuated": round(float(punctuated.mean()), 2),
@@ -51,10 +53,10 @@ class Familiarity:
             )
         if self._features & TIME_FEATURES and np.isnan(frame.times[0]).all():
             yield "the model reads start and end times, which this input lacks. Expect lower accuracy."
-        if len(frame.words.ids) < 30 or not self.book.profile:
+        if len(frame.words) < 30 or not self.book.profile:
             return
         own, trained = self.profile(frame), self.book.profile
-        reads_marks = "u_punct" in self._features or not all(map(is_word, self._tokens))
+        reads_marks = "u_punct" in self._features or not self._tokens.isdisjoint(".,?!。，？！")
         if reads_marks and own["punctuated"] < 0.1 and trained.get("punctuated", 0) > 0.6:
             yield "the training data had punctuation, and this input has next to no punctuation. Expect lower accuracy."
         if own["known_words"] < 0.5 * trained.get("known_words", 0):

@@ -9,7 +9,7 @@ import regex
 
 from dialact.features import ActReader, Frame, Lexicon, lookup
 from dialact.features.keys import key_of
-from dialact.features.tokens import TOKEN, is_word, normalise
+from dialact.features.tokens import is_word, normalise, token_spans
 from dialact.features.words import SENTENCE_ENDS
 from dialact.index.instances import value_key
 from dialact.rules import Condition
@@ -43,11 +43,13 @@ def locate_tokens(text: str, keep_case: bool) -> Iterator[Token]:
     for chunk in re.finditer(r"\S+", text):
         letters = regex.finditer(r"." if chunk[0].isascii() else r"\X", chunk[0])
         origins = [letter.span() for letter in letters for _ in normalise(letter[0], keep_case)]
-        for token in TOKEN.finditer(normalise(chunk[0], keep_case)):
-            first, last = (origins[min(at, len(origins) - 1)] for at in (token.start(), token.end() - 1))
-            yield Token(token[0], chunk.start() + first[0], chunk.start() + last[1], after_mark, after_sentence)
-            after_mark = not is_word(token[0])
-            after_sentence = after_mark and (after_sentence or token[0] in SENTENCE_ENDS)
+        spelled = normalise(chunk[0], keep_case)
+        for start, end in token_spans(spelled):
+            token = spelled[start:end]
+            first, last = (origins[min(at, len(origins) - 1)] for at in (start, end - 1))
+            yield Token(token, chunk.start() + first[0], chunk.start() + last[1], after_mark, after_sentence)
+            after_mark = not is_word(token)
+            after_sentence = after_mark and (after_sentence or token in SENTENCE_ENDS)
 
 
 # Given the tokens and a phrase's first and one-past-last position: whether the feature reads the phrase there.
@@ -69,7 +71,7 @@ class _Phrases:
         if classes:
             tokens = [token._replace(text=lexicon.classed(token.text)) for token in tokens]
         if prefixes:
-            tokens = [token._replace(text=token.text[:4]) for token in tokens if len(token.text) > 4]
+            tokens = [token._replace(text=token.text[:4].rstrip("'-")) for token in tokens if len(token.text) > 4]
         self.tokens = tokens
         self.positions: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         words = [token.text for token in tokens]

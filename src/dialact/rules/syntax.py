@@ -16,7 +16,7 @@ Value = str | None
 HAND_WRITTEN = "hand-written"
 """A rule is a person's if it has no counts, or if this starts its comment."""
 
-CLASS_WORD = re.compile(r"(?:^| )\$\w")
+CLASS_WORD = re.compile(r"(?:^| )\$[^\W\d]")
 
 
 class Condition(NamedTuple):

@@ -17,26 +17,26 @@ _MAX_DISTANCE = 0.55
 
 def frequent_words(frame: Frame, private: bool, min_count: int = 1) -> Ints:
     """Type ids, commonest first and then alphabetical. With `private`, only those that occur in two dialogues."""
-    words = frame.words
-    counts = np.bincount(words.ids, minlength=len(words.types))
+    words, (ids, types) = frame.words, frame.words.vocabulary
+    counts = np.bincount(ids, minlength=len(types))
     if private:
         dialogues, some = frame.dialogues.take(words.rows), np.zeros(len(counts), np.intp)
-        some[words.ids] = dialogues
-        counts[np.bincount(words.ids[dialogues != some.take(words.ids)], minlength=len(counts)) == 0] = 0
+        some[ids] = dialogues
+        counts[np.bincount(ids[dialogues != some.take(ids)], minlength=len(counts)) == 0] = 0
     kept = (counts >= min_count).nonzero()[0].tolist()
-    return np.array(sorted(kept, key=lambda i: (-counts[i], words.types[i])), np.intp)
+    return np.array(sorted(kept, key=lambda i: (-counts[i], types[i])), np.intp)
 
 
 def common_words(frame: Frame, private: bool) -> tuple[str, ...]:
     frequent = frequent_words(frame, private, 3)
-    return tuple(frame.words.types[i] for i in frequent[: min(_N_COMMON, len(frequent) // 5)])
+    return tuple(frame.words.vocabulary[1][i] for i in frequent[: min(_N_COMMON, len(frequent) // 5)])
 
 
 def _ranks(frame: Frame, ids: Ints) -> Ints:
     """Each word's position in `ids`, or `len(ids)`."""
-    rank = np.full(len(frame.words.types), len(ids))
+    rank = np.full(len(frame.words.vocabulary[1]), len(ids))
     rank[ids] = np.arange(len(ids))
-    return rank.take(frame.words.ids)
+    return rank.take(frame.words.vocabulary[0])
 
 
 def _association(counts: Floats) -> Floats:
@@ -63,7 +63,7 @@ def propose_classes(frame: Frame, private: bool) -> dict[str, tuple[str, ...]]:
         return {}
     groups: dict[int, list[str]] = {}
     for i, group in zip(ids, fcluster(linkage(vectors, "average", "cosine"), _MAX_DISTANCE, "distance")):
-        groups.setdefault(group, []).append(frame.words.types[i])
+        groups.setdefault(group, []).append(frame.words.vocabulary[1][i])
     named = (
         (next((w for w in words if f"_{w}".isidentifier()), None), words) for words in groups.values() if len(words) > 1
     )
@@ -78,12 +78,12 @@ def related_words(frame: Frame, private: bool) -> tuple[tuple[str, ...], ...]:
     if len(ids) < 2:
         return ()
     shape = len(frame) + 1, len(ids) + 1
-    present = csr_array((np.ones(len(frame.words.ids)), (frame.words.rows, _ranks(frame, ids))), shape).sign()
+    present = csr_array((np.ones(len(frame.words)), (frame.words.rows, _ranks(frame, ids))), shape).sign()
     counts = (present[:-1].T @ present[frame.shifted(-1)]).toarray()[:-1, :-1]
     counts += counts.T
     np.fill_diagonal(counts, 0)
     strength = _association(counts) * (counts >= 4)
-    best, types = strength.argmax(1), frame.words.types
+    best, types = strength.argmax(1), frame.words.vocabulary[1]
     mutual = (i for i, j in enumerate(best) if i < j and best[j] == i and strength[i, j] > 1)
     return tuple((types[ids[i]], types[ids[best[i]]]) for i in mutual)
 

@@ -30,7 +30,8 @@ def _entropy(counts: pl.Expr) -> pl.Expr:
 
 def _statistics(corpus: Corpus, frame: Frame) -> pl.DataFrame:
     tokens = frame.tokens
-    words = pl.Series(tokens.types, dtype=pl.String).gather(tokens.ids).set(pl.Series(~frame.is_word), None)
+    ids, types = tokens.vocabulary
+    words = pl.Series(types, dtype=pl.String).gather(ids).set(pl.Series(~tokens.is_word), None)
     table = pl.DataFrame({"word": words, "row": tokens.rows, "room": tokens.room})
     ngrams = (
         table.select(

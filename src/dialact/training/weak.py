@@ -23,8 +23,8 @@ def disambiguate(problem: Problem, possible: Bools) -> Ints:
     """Brill's unsupervised learner (Brill 1995b). Returns each row's act, or -1 where several stay possible.
 
     A rule reduces a set of possible acts to one of them, Y, in a context C. Its score is how often Y is unambiguous in
-    C, less the same count for its strongest rival Z scaled by how much commoner Y is than Z. Each round applies the best
-    rule of every set at once.
+    C, less the same count for its strongest rival Z scaled by how much commoner Y is than Z. Each round applies the
+    best rule of every set at once.
     """
     n_acts = len(problem.acts)
     sets, set_of_row = np.unique(possible, axis=0, return_inverse=True)

@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import dialact
+from dialact.cli import main
+
+EXAMPLES = Path(__file__).parent.parent / "examples" / "scheduling"
+
+
+@pytest.fixture(scope="session")
+def scheduling():
+    return EXAMPLES
+
+
+@pytest.fixture(scope="session")
+def calls():
+    return dialact.read(EXAMPLES / "train.csv")
+
+
+@pytest.fixture(scope="session")
+def held_out_calls():
+    return dialact.read(EXAMPLES / "test.csv")
+
+
+@pytest.fixture(scope="session")
+def real_corpora():
+    if not os.environ.get("DIALACT_SHARED"):
+        pytest.skip("set DIALACT_SHARED to check real corpora")
+    return Path(os.environ["DIALACT_SHARED"]) / "corpora"
+
+
+@pytest.fixture
+def command(capsys):
+    """Runs the command in this process, and returns (status, standard output, standard error)."""
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
