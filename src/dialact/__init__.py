@@ -10,13 +10,22 @@ _HOMES = {
     "Corpus": "corpus",
     "DialactError": "errors",
     "Model": "model",
+    "agreement": "study.agreement",
+    "check_counts": "study.tracking",
+    "compare": "study.compare",
+    "counts": "study.counts",
     "crossval": "study.crossval",
+    "diff": "study.edits",
     "find_cues": "training.cues",
+    "learning_curve": "study.curve",
     "load": "model",
     "read": "formats",
     "register_feature": "features",
+    "rule_use": "study.rule_use",
     "train": "training",
+    "transitions": "study.counts",
     "update": "training.update",
+    "write_report": "report.page",
 }
 __all__ = list(_HOMES)
 
@@ -27,7 +36,16 @@ if TYPE_CHECKING:
     from dialact.formats import read as read
     from dialact.model import Model as Model
     from dialact.model import load as load
+    from dialact.report.page import write_report as write_report
+    from dialact.study.agreement import agreement as agreement
+    from dialact.study.compare import compare as compare
+    from dialact.study.counts import counts as counts
+    from dialact.study.counts import transitions as transitions
     from dialact.study.crossval import crossval as crossval
+    from dialact.study.curve import learning_curve as learning_curve
+    from dialact.study.edits import diff as diff
+    from dialact.study.rule_use import rule_use as rule_use
+    from dialact.study.tracking import check_counts as check_counts
     from dialact.training import train as train
     from dialact.training.cues import find_cues as find_cues
     from dialact.training.update import update as update
