@@ -8,9 +8,9 @@ from typing import NamedTuple
 import regex
 
 from dialact.features import ActReader, Frame, Lexicon, lookup
-from dialact.features.keys import key_of, keys_of
+from dialact.features.keys import key_of
 from dialact.features.tokens import is_word, normalise, token_spans
-from dialact.features.words import _SENTENCE_ENDS
+from dialact.features.words import SENTENCE_ENDS
 from dialact.index.instances import value_key
 from dialact.rules import Condition
 
@@ -49,7 +49,7 @@ def locate_tokens(text: str, keep_case: bool) -> Iterator[Token]:
             first, last = (origins[min(at, len(origins) - 1)] for at in (start, end - 1))
             yield Token(token, chunk.start() + first[0], chunk.start() + last[1], after_mark, after_sentence)
             after_mark = not is_word(token)
-            after_sentence = after_mark and (after_sentence or len(_SENTENCE_ENDS.find(keys_of([token]))[0]) > 0)
+            after_sentence = after_mark and (after_sentence or token in SENTENCE_ENDS)
 
 
 # Given the tokens and a phrase's first and one-past-last position: whether the feature reads the phrase there.
