@@ -97,11 +97,11 @@ class KeyTable:
         n_bits = min(len(keys).bit_length() + 3, 24)
         self._shift = np.uint64(64 - n_bits)
         in_bucket = np.bincount((keys >> self._shift).view(np.int64), minlength=1 << n_bits)
-        self._first_of_bucket = in_bucket.cumsum() - in_bucket
+        self._first_of_bucket = (in_bucket.cumsum() - in_bucket).astype(np.int32)
 
     def find(self, keys: Keys) -> tuple[Ints, Ints]:
         """Which of `keys` are in the set, and the position of each of those in it."""
-        at = self._first_of_bucket.take((keys >> self._shift).view(np.int64))
+        at = self._first_of_bucket.take((keys >> self._shift).view(np.int64)).astype(np.intp)
         nearest = self._sorted.take(at)
         further = (nearest < keys).nonzero()[0]
         if len(further):

@@ -11,7 +11,7 @@ from dialact.features.keys import STEP, Keys, KeyTable, key_of, table_of
 from dialact.features.registry import feature
 from dialact.features.tokens import Tokens
 
-_SENTENCE_ENDS = table_of((".", "..", "...", "....", "?", "!", "。", "？", "！", "؟", "।"))
+SENTENCE_ENDS = (".", "..", "...", "....", "?", "!", "。", "？", "！", "؟", "।")
 _NO_WORD = np.uint64(key_of(""))
 
 text_feature = partial(feature, text=True, quotes=True)
@@ -118,7 +118,7 @@ def _opening(frame: Frame, after: Bools) -> Values:
 
 @text_feature("u_sentence", 'has a sentence that starts with "{}"', multiple=True)
 def sentence(frame: Frame) -> Values:
-    return _opening(frame, frame.tokens.among(_SENTENCE_ENDS))
+    return _opening(frame, frame.tokens.among(table_of(SENTENCE_ENDS)))
 
 
 @text_feature("u_clause", 'has "{}" at its start or after punctuation', multiple=True)

@@ -64,7 +64,7 @@ class ExactSearch:
         self._variants = np.array(padded, np.int64).reshape(len(padded), plan.depth)
         self._shapes = np.array([parts[0][0] for parts in plan.parts], np.int64)
         widest = max((int(np.diff(starts).max()) for starts in catalogue.starts), default=0)
-        self._room = 2 * widest * max(map(len, variants), default=0) + 1
+        self._room = 2 * widest * max(map(len, variants), default=0) + kernels.BATCH
 
         self._table = np.zeros(1 << max(12, (4 * len(catalogue)).bit_length()), kernels.RECORD)
         self._cells = np.zeros((len(self._table), 4), np.int32)

@@ -17,22 +17,30 @@ from numpy.typing import NDArray
 
 from dialact.corpus import Bools, Ints
 from dialact.learn.compiled import inline, kernel
+from dialact.learn.lanes import prefetch
 
 RECORD = np.dtype([("key", "i8"), ("right", "i4"), ("top", "i4"), ("head", "i4"), ("queued", "i4")])
 Records = NDArray[np.void]
 N_RECORDS, N_CELLS, N_QUEUED = range(3)
 """Positions in `sizes`."""
 ACT, TOTAL, RIGHT, NEXT = range(4)
+BATCH = 96
+"""Changes are listed until there are this many and then made, so that their records load side by side."""
+
+
+@inline
+def _home(key: int) -> int:
+    return np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33))  # type: ignore[return-value]
 
 
 @inline
 def _find(table: Records, key: int) -> int:
     """The key's slot, or the free one where it belongs. Keys start at 1."""
     mask = len(table) - 1
-    slot = np.int64((np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)) & mask
+    slot = _home(key) & mask
     while table[slot]["key"] != key and table[slot]["key"] != 0:
         slot = (slot + 1) & mask
-    return slot  # type: ignore[return-value]
+    return slot
 
 
 @kernel
@@ -77,72 +85,81 @@ def recount(
     when fewer than `room` records, cells or heap places are free.
     """
     depth = variants.shape[1]
-    codes = np.empty((2, len(variants)), np.int64)
-    n_codes = np.zeros(2, np.int64)
-    n_risen = 0
-    n_records, n_cells = sizes[N_RECORDS], sizes[N_CELLS]
-    while done < len(shapes) * len(rows):
+    span, first_side = radix ** (depth + 1), 0 if len(before) else 1
+    codes, n_codes = np.empty((2, len(variants)), np.int64), np.zeros(2, np.int64)
+    changes = np.empty((room, 4), np.int64)  # key, weight, weight if right, act of the cell to change or -1
+    n_records, n_cells, n_risen = sizes[N_RECORDS], sizes[N_CELLS], 0
+    t, r = divmod(done, max(len(rows), 1))
+    while t < len(shapes) and len(rows):
         if 10 * (n_records + room) > 7 * len(table) or n_cells + room > len(cells):
             break
         if sizes[N_QUEUED] + n_risen + room > len(heap):
             break
-        t, r = divmod(done, len(rows))
-        done += 1
-        row = rows[r]
-        first, end = starts[shapes[t], row], starts[shapes[t], row + 1]
-        if weights[row] == 0 or first == end:
-            continue
-        same = len(before) > 0 and before[r, -1] == state[row, -1]
-        for side in range(0 if len(before) else 1, 2):
-            n = 0
-            for v in range(first_variant[t], first_variant[t + 1]):
-                code = 0
-                for d in range(depth):
-                    column = variants[v, d]
-                    code = code * radix + (0 if column < 0 else state[row, column] if side else before[r, column])
-                code = code * radix + (0 if any_source[t] else state[row, -1] if side else before[r, -1])
-                codes[side, n] = code
-                is_new = True
-                for k in range(n):
-                    is_new &= codes[side, k] != code
-                if side and (n >= n_codes[0] or codes[0, n] != code):
-                    same &= not is_new
-                n += is_new
-            n_codes[side] = n
-        if same and n_codes[0] == n_codes[1]:
-            continue
+        n_changes = 0
+        while n_changes < BATCH and t < len(shapes):
+            row = rows[r]
+            same = len(before) > 0 and before[r, -1] == state[row, -1]
+            if weights[row] and (not same or variants[first_variant[t], 0] >= 0):
+                for side in range(first_side, 2):
+                    n = 0
+                    for v in range(first_variant[t], first_variant[t + 1]):
+                        code = 0
+                        for d in range(depth):
+                            at = variants[v, d]
+                            code = code * radix + (0 if at < 0 else state[row, at] if side else before[r, at])
+                        code = code * radix + (0 if any_source[t] else state[row, -1] if side else before[r, -1])
+                        is_new = True
+                        for k in range(n):
+                            is_new &= codes[side, k] != code
+                        if side and is_new:
+                            same &= n < n_codes[0] and codes[0, n] == code
+                        codes[side, n] = code
+                        n += is_new
+                    n_codes[side] = n
+                for side in range(2 if same and n_codes[0] == n_codes[1] else first_side, 2):
+                    weight = weights[row] if side else -weights[row]
+                    is_right = (state[row, -1] if side else before[r, -1]) == gold[row]
+                    act = gold[row] if any_source[t] or not is_right else -1
+                    for k in range(n_codes[side]):
+                        for i in range(starts[shapes[t], row], starts[shapes[t], row + 1]):
+                            key = (t * n_ids + ids[i]) * span + codes[side, k] + 1
+                            prefetch(table, _home(key) & (len(table) - 1))
+                            changes[n_changes, 0], changes[n_changes, 1] = key, weight
+                            changes[n_changes, 2], changes[n_changes, 3] = weight * is_right, act
+                            n_changes += 1
+            r += 1
+            if r == len(rows):
+                t, r = t + 1, 0
 
-        span = radix ** (depth + 1)
-        for side in range(0 if len(before) else 1, 2):
-            weight = weights[row] if side else -weights[row]
-            is_right = (state[row, -1] if side else before[r, -1]) == gold[row]
-            for k in range(n_codes[side]):
-                for i in range(first, end):
-                    key = (t * n_ids + ids[i]) * span + codes[side, k] + 1
-                    slot = _find(table, key)
-                    record = table[slot]
-                    if record["key"] == 0:
-                        record["key"] = key
-                        n_records += 1
-                    if is_right:
-                        record["right"] += weight
-                    if any_source[t] or not is_right:
-                        cell = record["head"]
-                        while cell and cells[cell, ACT] != gold[row]:
-                            cell = cells[cell, NEXT]
-                        if not cell:
-                            cell = n_cells
-                            n_cells += 1
-                            cells[cell, ACT], cells[cell, NEXT] = gold[row], record["head"]
-                            record["head"] = cell
-                        cells[cell, TOTAL] += weight
-                        cells[cell, RIGHT] += weight * is_right
-                        record["top"] = max(record["top"], cells[cell, TOTAL])
-                    bound = record["top"] - record["right"]
-                    if record["queued"] >= 0 and bound > record["queued"] and bound >= min_score:
-                        record["queued"] = -1 - record["queued"]  # Negative while it is listed in `risen`.
-                        risen[n_risen] = slot
-                        n_risen += 1
+        for c in range(n_changes):
+            slot = _find(table, changes[c, 0])
+            record = table[slot]
+            n_records += record["key"] == 0
+            record["key"], changes[c, 0] = changes[c, 0], slot
+            record["right"] += changes[c, 2]
+            prefetch(cells, 4 * record["head"] * (changes[c, 3] >= 0))
+        for c in range(n_changes):
+            record, act = table[changes[c, 0]], changes[c, 3]
+            if act >= 0:
+                cell, previous = record["head"], 0
+                while cell and cells[cell, ACT] != act:
+                    cell, previous = cells[cell, NEXT], cell
+                if not cell:  # New cells go last, which leaves the common acts first.
+                    cell = n_cells
+                    n_cells += 1
+                    cells[cell, ACT] = act
+                    if previous:
+                        cells[previous, NEXT] = cell
+                    else:
+                        record["head"] = cell
+                cells[cell, TOTAL] += changes[c, 1]
+                cells[cell, RIGHT] += changes[c, 2]
+                record["top"] = max(record["top"], cells[cell, TOTAL])
+            bound = record["top"] - record["right"]
+            if record["queued"] >= 0 and bound > record["queued"] and bound >= min_score:
+                record["queued"] = -1 - record["queued"]  # Negative while it is listed in `risen`.
+                risen[n_risen] = changes[c, 0]
+                n_risen += 1
 
     for i in range(n_risen):
         record = table[risen[i]]
@@ -153,7 +170,7 @@ def recount(
             sizes[N_QUEUED] += 1
             _place(heap, sizes[N_QUEUED], sizes[N_QUEUED] - 1, np.int64(bound), record["key"])
     sizes[N_RECORDS], sizes[N_CELLS] = n_records, n_cells
-    return done
+    return t * len(rows) + r
 
 
 @kernel

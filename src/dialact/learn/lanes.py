@@ -76,6 +76,19 @@ def clip(typing: Any, lanes: Any, low: Any, high: Any) -> Any:
     return LANES(LANES, LANES, LANES), generate
 
 
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start loading the item at a flat index of any contiguous array into the cache. The index may be out of range."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address, number = _address(context, builder, signature, arguments), ir.IntType(32)
+        function_type = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, function_type, "llvm.prefetch.p0")
+        builder.call(function, [address, number(0), number(3), number(1)])
+
+    return types.void(array, types.intp), generate
+
+
 def _define(symbol: Callable[..., Any], instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:

@@ -85,7 +85,7 @@ class Plan:
             self.parts.append(list(zip(ids, groups.values())))
             self.contexts.append(contexts)
         self.shapes, self.readers = list(shape_ids), list(reader_ids)
-        self.depth = max(map(len, self.contexts), default=0)
+        self.depth = max([1, *map(len, self.contexts)])
         self.any_source = np.array([template.source is None for template in self.templates], np.bool_)
         self.constraints = self._constraints()
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from dialact.corpus import Floats, Ints
 from dialact.learn.compiled import kernel
-from dialact.learn.lanes import WIDTH, clip, load, root, spread, store
+from dialact.learn.lanes import WIDTH, clip, load, prefetch, root, spread, store
 
 PULL, ROOT, RATE = range(3)
 NEGLIGIBLE = 0.004
@@ -53,7 +53,21 @@ def descend(
     gradient = np.empty(width, np.float32)
     overall, damping = spread(rate), spread(0.3)
     low, high = spread(-penalty), spread(penalty)
-    for row in rows:
+    for r in range(len(rows)):
+        # Rows come in random order, so what the next three will need is fetched now, a stage for each.
+        row, last = rows[r], len(rows) - 1
+        soon, later, latest = rows[min(r + 1, last)], rows[min(r + 2, last)], rows[min(r + 3, last)]
+        prefetch(starts, latest)
+        prefetch(gold, latest)
+        prefetch(base, later * width)
+        for i in range(starts[later], starts[later + 1] + 15, 16):
+            prefetch(ids, i)
+        for i in range(starts[soon], starts[soon + 1]):
+            for at in range(0, width, 16):
+                prefetch(weights, ids[i] * width + at)
+            prefetch(memory, 3 * ids[i] * width)
+            prefetch(memory, 3 * ids[i] * width + 16)
+
         first, end = starts[row], starts[row + 1]
         for lane in range(0, width, WIDTH):
             total = load(base, row * width + lane)

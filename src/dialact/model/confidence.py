@@ -19,9 +19,10 @@ VOTE_POWER = 1.0
 
 
 def softmax(scores: Floats) -> Floats:
-    odds = scores - scores.max(1, keepdims=True)
+    # argmax and einsum are several times faster than max and sum along a short axis.
+    odds = scores - scores[np.arange(len(scores)), scores.argmax(1)][:, None]
     np.exp(odds, out=odds)
-    odds /= odds.sum(1, keepdims=True)
+    odds /= np.einsum("ij->i", odds)[:, None]
     return odds  # type: ignore[no-any-return]
 
 

@@ -57,7 +57,7 @@ class Familiarity:
             return
         own, trained = self.profile(frame), self.book.profile
         reads_marks = "u_punct" in self._features or not self._tokens.isdisjoint(".,?!。，？！")
-        if reads_marks and own["punctuated"] < 0.1 and trained.get("punctuated", 0) > 0.6:
+        if reads_marks and own["punctuated"] < 0.1 and trained.get("punctuated", 0) > 0.35:
             yield "the training data had punctuation, and this input has next to no punctuation. Expect lower accuracy."
         if own["known_words"] < 0.5 * trained.get("known_words", 0):
             yield (

@@ -1,5 +1,6 @@
 """The three ways that rules change acts: a list, a weighted pass and a committee of lists."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -183,11 +184,18 @@ class PassRunner:
         np.add.at(self._weights, (patterns, acts.astype(np.intp)), (weights * SCALE).round().astype(np.float32))
 
     def scores(self, state: State) -> Floats:
+        at, patterns = self.matcher.match(View(state.frame, state.acts, state.names), state.rows)
+        n_rows, n_acts = len(state.rows), len(state.names)
+        # SciPy's product is several times faster, but setting it up costs as much as 10,000 cells, and importing it
+        # as much as 10 million.
+        if len(at) * n_acts < (10**4 if "scipy.sparse" in sys.modules else 10**7):
+            cells = (at * n_acts)[:, None] + np.arange(n_acts)
+            sums = np.bincount(cells.ravel(), self._weights.take(patterns, 0).ravel(), n_rows * n_acts)
+            return sums.astype(np.float32).reshape(n_rows, n_acts)
         from scipy.sparse import coo_array
 
-        at, patterns = self.matcher.match(View(state.frame, state.acts, state.names), state.rows)
-        matches = coo_array((np.ones(len(at), np.float32), (at, patterns)), (len(state.rows), len(self._weights)))
-        return (matches @ self._weights).reshape(len(state.rows), -1)  # type: ignore[no-any-return]
+        matches = coo_array((np.ones(len(at), np.float32), (at, patterns)), (n_rows, len(self._weights)))
+        return (matches @ self._weights).reshape(n_rows, n_acts)  # type: ignore[no-any-return]
 
     def run(self, state: State, step: int) -> None:
         state.recall(step)

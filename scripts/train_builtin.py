@@ -1,0 +1,52 @@
+"""Train the built-in English model. Usage: train_builtin.py AMI_FOLDER
+
+The folder holds the train.csv and dev.csv that benchmarks/prepare_corpora.py makes from the AMI Meeting Corpus.
+"""
+
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+import dialact
+from dialact.features.turns import TIME_FEATURES
+from dialact.model.model import BUILT_IN
+from dialact.rules import format_rule
+from dialact.training.template_sets import built_in
+
+MAX_RULES = 4000
+"""More rules gain little, and every `dialact tag` has to load them."""
+
+CREDIT = """\
+% Trained on the dialogue acts of the AMI Meeting Corpus, which the AMI Consortium recorded and annotated:
+% https://groups.inf.ed.ac.uk/ami/corpus/
+% The corpus and this model are under CC BY 4.0: https://creativecommons.org/licenses/by/4.0/
+"""
+
+
+def stripped(corpus: dialact.Corpus, every: int = 1) -> dialact.Corpus:
+    """Every so many dialogues without punctuation or capitals, as a speech recogniser might write them."""
+    bare = pl.col("text").str.to_lowercase().str.replace_all(r"[^\w\s'-]", " ")
+    text = pl.when(pl.Series(corpus.dialogue_of_row % every == 0)).then(bare).otherwise("text")
+    return replace(corpus, table=corpus.table.with_columns(text=text))
+
+
+def main(folder: Path) -> None:
+    # AMI's speaker letters are seats, and most transcripts have no times.
+    kept = [t for t in built_in("weighted") if all(c.feature not in {"s", *TIME_FEATURES} for c in t.conditions)]
+    with tempfile.TemporaryDirectory() as scratch:
+        templates = Path(scratch, "default-without-speakers-and-times")
+        templates.write_text("\n".join(map(format_rule, kept)), "utf-8")
+        model = dialact.train(stripped(dialact.read(folder / "train.csv"), 3), templates=templates, max_rules=MAX_RULES)
+    first, rest = replace(model, roles={}).to_text().split("\n", 1)
+    BUILT_IN.write_text(f"{first}\n{CREDIT}{rest}", "utf-8")
+    dev = dialact.read(folder / "dev.csv")
+    for name, corpus in (("as transcribed", dev), ("stripped", stripped(dev))):
+        print(f"dev, {name}: {dialact.load().evaluate(corpus).accuracy:.1%}")
+    print(f"{len(model.rules):,} rules, {BUILT_IN.stat().st_size:,} bytes")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
