@@ -12,33 +12,18 @@ from dialact.corpus import Corpus
 from dialact.errors import DialactError, suggest
 from dialact.formats.labels import label_key, tidy
 from dialact.formats.source import counted
-from dialact.model import Model, load
+from dialact.model import Model
 from dialact.model.storage import MAX_ACTS
 from dialact.rules import Rule, format_rule
 from dialact.web.refusals import Refusal
 from dialact.web.review.learner import Learner
 from dialact.web.review.ledger import Ledger
+from dialact.web.review.scheme import resume
 from dialact.web.review.store import Decision, Store
 from dialact.web.review.suggestions import Suggestions, check_rules, parse_rules
 
 Order = Literal["doubt", "transcript", "sample"]
 MAX_RULES = 1000
-
-
-def starting_model(store: Store, given: Model | None, has_scheme: bool) -> Model | None:
-    """The model to show first. The database keeps a copy, so a review resumes without the model's file.
-
-    The built-in model serves only where nothing names the user's own acts.
-    """
-    if given is None and not has_scheme and not store.acts():
-        given = load()
-    if given is not None and (text := given.to_text()) != store.setting("base"):
-        store.set(base=text, retrained="")
-    if retrained := store.setting("retrained"):
-        return Model.from_text(retrained, store.path)
-    if given is None and (base := store.setting("base")):
-        return Model.from_text(base, store.path)
-    return given
 
 
 class Session:
@@ -49,15 +34,10 @@ class Session:
         set_aside: bool = False,
     ) -> None:  # fmt: skip
         self.store, self.lock, self._remodelling = store, threading.RLock(), threading.Lock()
-        model_acts = model.acts if model else ()
-        self.corpus = corpus = formats.respell(corpus, [*model_acts, *store.acts(), *labels])
         # First, so that a database that belongs to other data is refused before anything in it changes.
         self.ledger = Ledger(corpus, store, set_aside)
-        learned = starting_model(store, model, bool(labels or corpus.n_labelled))
-        self.acts = store.acts()
-        own = [act for act in (*(learned.acts if learned else ()), *corpus.act_counts) if act]
-        spelling = {label_key(act): act for act in own}
-        self._add_acts([*(spelling.get(label_key(label), label) for label in labels), *own])
+        learned, self.acts = resume(store, corpus, model, labels)
+        self.corpus = self.ledger.corpus = formats.respell(corpus, self.acts)
 
         self.name = f"{self.ledger.anchors.digest ^ int(store.setting('seed') or 0):016x}"
         """A tab sends this with each request, so one left open from another review can change nothing here."""
@@ -74,20 +54,18 @@ class Session:
         with self.lock:
             self.store.close()
 
-    def _add_acts(self, names: Sequence[str]) -> None:
-        if new := [name for name in dict.fromkeys(names) if name not in self.acts]:
-            if len(self.acts) + len(new) > MAX_ACTS:
-                raise DialactError(f"a review can have at most {MAX_ACTS:,} acts. Check --act and --labels.")
-            self.store.add_acts(new)
-            self.acts = [*self.acts, *new]
-
     def add_act(self, name: str) -> str:
         """Returns its spelling here: an act that differs only in case or spacing is the same act."""
         if not (name := tidy(name)):
             raise Refusal(422, ("body", "act"), "An act needs a name.")
         with self.lock:
-            name = next((act for act in self.acts if label_key(act) == label_key(name)), name)
-            self._add_acts([name])
+            key = label_key(name)
+            if known := next((act for act in self.acts if label_key(act) == key), None):
+                return known
+            if len(self.acts) >= MAX_ACTS:
+                raise Refusal(422, ("body", "act"), f"A review can have at most {MAX_ACTS:,} acts.")
+            self.store.add_act(name)
+            self.acts = [*self.acts, name]
             self.n_changes += 1
         return name
 
@@ -135,7 +113,7 @@ class Session:
         last_uncoded = np.count_nonzero(~ledger.is_coded)
         doubt = np.where(in_sample < 0, doubt + len(ledger.sample) * ledger.is_coded, last_uncoded + in_sample)
         with self.lock:
-            self._add_acts([act for act in change[0].prediction.names if act])
+            self.acts = list(dict.fromkeys([*self.acts, *filter(None, change[0].prediction.names)]))
             self.suggestions, self.rules = change
             self._queues = {
                 "doubt": (doubt, np.ones(n, bool)),

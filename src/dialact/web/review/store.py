@@ -112,15 +112,18 @@ class Store:
         return "".join(value for (value,) in self._select("SELECT value FROM settings WHERE name = ?", name))
 
     def set(self, **settings: str) -> None:
-        with self._writing() as db:
-            db.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", settings.items())
+        """Writes nothing when nothing is new, so that opening a review leaves a running one undisturbed."""
+        if any(self.setting(name) != value for name, value in settings.items()):
+            with self._writing() as db:
+                db.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", settings.items())
 
     def acts(self) -> list[str]:
+        """The acts that were added on the page."""
         return [name for (name,) in self._select("SELECT name FROM acts ORDER BY id")]
 
-    def add_acts(self, names: Iterable[str]) -> None:
+    def add_act(self, name: str) -> None:
         with self._writing() as db:
-            db.executemany("INSERT OR IGNORE INTO acts (name) VALUES (?)", zip(names))
+            db.execute("INSERT OR IGNORE INTO acts (name) VALUES (?)", (name,))
 
     def rules(self) -> dict[int, str]:
         return dict(self._select("SELECT id, text FROM rules ORDER BY id"))

@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dialact.model.explanation import pieces
+from dialact.features import wording
+from dialact.model.explanation import Reason, pieces
 from dialact.rules import Rule, format_rule
+from dialact.rules.english import describe_conditions
 from dialact.web.review.session import Session
 
 Json = dict[str, Any]
 _CONTEXT = 12
 _CLIPPED = 1000
-_MOST_REASONS = 5
+_MOST_REASONS = 6
 _MOST_EXAMPLES = 8
 
 
@@ -77,6 +79,14 @@ def view(session: Session, row: int) -> Json:
         return {"row": row, "dialogue": dialogue, "lines": lines, "status": status(session)}
 
 
+def _brief(reason: Reason) -> str:
+    """A weighted rule's conditions alone: the effect that stands beside them sums up its weights."""
+    if reason.kind != "weighted":
+        return reason.english
+    text = describe_conditions(reason.rule.conditions, wording)
+    return text[:1].upper() + text[1:] or "Any utterance"
+
+
 def reasons(session: Session, row: int) -> Json:
     """The weightiest reasons for the suggested act, and the words that they matched."""
     suggestions = session.suggestions
@@ -91,7 +101,7 @@ def reasons(session: Session, row: int) -> Json:
         "row": row,
         "act": explanation.act,
         "runner_up": explanation.runner_up,
-        "reasons": [reason.to_dict() for reason in shown],
+        "reasons": [{"effect": r.effect, "english": r.english, "brief": _brief(r)} for r in shown],
         "n_more": len(hidden),
         "marked": {
             at: [piece for piece in pieces(text, [span for span in spans if span.row == at]) if piece[0]]

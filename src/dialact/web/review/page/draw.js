@@ -3,6 +3,8 @@
 export const byId = (id) => document.getElementById(id);
 export const count = (n) => n.toLocaleString("en");
 const percent = (share) => `${Math.round(100 * share)}%`;
+/** A model is never certain, so its confidence is not rounded up to 100%. */
+const chance = (share) => percent(Math.min(share, 0.99));
 const present = (children) => children.flat().filter(Boolean);
 
 export function make(tag, className, ...children) {
@@ -55,15 +57,15 @@ function lineAct(line) {
   if (line.code) return [chip(line.code, "coded"), make("small", "", "file")];
   if (!line.suggestion) return line.in_sample ? [make("span", "chip blind", "sample")] : [];
   const { act, confidence } = line.suggestion;
-  return [chip(act, confidence < 0.5 ? "doubtful" : ""), make("small", "", percent(confidence))];
+  return [chip(act, confidence < 0.5 ? "doubtful" : ""), make("small", "", chance(confidence))];
 }
 
 function verdict(line, hasModel) {
   const { decision, code, suggestion } = line;
-  const opinion = suggestion && `The model suggests ${suggestion.act} (${percent(suggestion.confidence)}).`;
+  const opinion = suggestion && `The model suggests ${suggestion.act} (${chance(suggestion.confidence)}).`;
   if (decision) return ["Decided", decision.act, [code && `The file has ${code}.`, opinion].filter(Boolean).join(" ")];
   if (code) return ["Coded in the file", code, opinion];
-  if (suggestion) return ["Suggested", suggestion.act, `${percent(suggestion.confidence)} confident`];
+  if (suggestion) return ["Suggested", suggestion.act, `${chance(suggestion.confidence)} confident`];
   if (line.in_sample) return ["Random sample", "Choose an act", "This line measures the model, so its act is hidden."];
   return ["No suggestion", "Choose an act", !hasModel && "Suggestions start after the first retraining."];
 }
@@ -99,16 +101,16 @@ export function drawView(view, line) {
 /** `choices` are { act, key, isNew }. `picked` is the one that Enter takes. */
 export function drawActs(choices, picked, probabilities) {
   const buttons = choices.map(({ act, key, isNew }) => {
-    const chance = probabilities.get(act) ?? 0;
+    const share = probabilities.get(act) ?? 0;
     const button = make(
       "button",
       act === picked ? "picked" : "",
       make("kbd", key ? "" : "blank", key),
       make("bdi", "", isNew ? `Add “${act}”` : act),
-      make("small", "", chance >= 0.05 && percent(chance)),
+      make("small", "", share >= 0.05 && chance(share)),
     );
     button.dataset.act = button.title = act;
-    button.style.setProperty("--chance", percent(chance));
+    button.style.setProperty("--chance", percent(share));
     return button;
   });
   fill("acts", buttons);
@@ -119,10 +121,10 @@ export function drawReasons(why) {
     const marked = pieces.map(([text, isMarked]) => (isMarked ? make("mark", "", text) : text));
     byId("lines").querySelector(`[data-row="${row}"] .text`)?.replaceChildren(...marked);
   }
-  const items = why.reasons.map(({ effect, english, rule }) => {
+  const items = why.reasons.map(({ effect, english, brief }) => {
     const size = effect === null ? "→" : `${effect < 0 ? "−" : "+"}${Math.abs(effect).toFixed(2)}`;
-    const item = make("li", "", make("b", effect < 0 ? "against" : "for", size), make("span", "", english));
-    item.title = rule;
+    const item = make("li", "", make("b", effect < 0 ? "against" : "for", size), make("span", "", brief));
+    item.title = english;
     return item;
   });
   const isWeighed = why.runner_up && why.reasons.some((reason) => reason.effect !== null);

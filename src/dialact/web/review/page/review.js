@@ -7,6 +7,7 @@ import { drawKept, openTrial, setUpTrial } from "./trial.js";
 const ORDERS = ["doubt", "transcript", "sample"];
 const DIGITS = [..."1234567890"];
 const POLL_MS = 1000;
+const READING_MS = 600;
 const MOST_UNDONE = 1000;
 const finder = byId("finder");
 
@@ -16,6 +17,7 @@ let tab; // This tab's order and its decisions to undo. They survive a reload.
 let cursor = null; // The last line that the order gave, so that a visit to a neighbour does not lose the place.
 let probabilities = new Map();
 let pick = 0; // Which of the finder's matches Enter takes.
+let unreadUntil = 0; // Until then, Enter was meant for the act that retraining or another tab has replaced.
 let isUnreachable = false;
 
 const line = () => view.lines.find((each) => each.row === view.row);
@@ -76,6 +78,7 @@ function showStatus(fresh) {
 
 function show(fresh) {
   view = fresh;
+  unreadUntil = 0;
   probabilities = new Map();
   showStatus(view.status);
   if ("is_finished" in view) cursor = view.row;
@@ -95,7 +98,13 @@ function show(fresh) {
 }
 
 const goTo = async (row) => show(await ask("GET", `lines/${Math.min(Math.max(row, 0), status.n_lines - 1)}`));
-const refresh = () => goTo(view.row);
+
+async function refresh() {
+  const before = shownAct(line());
+  await goTo(view.row);
+  if (shownAct(line()) !== before) unreadUntil = performance.now() + READING_MS;
+}
+
 const place = (skip) => ({ order: tab.order, start: tab.order === "transcript" ? view.row : cursor, skip });
 
 async function setOrder(order) {
@@ -133,7 +142,13 @@ async function undo() {
   say(`Undone: line ${line().position + 1} of ${view.dialogue.name}.`);
 }
 
-const accept = () => (shownAct(line()) ? decide(shownAct(line())) : say("Choose an act by its digit, or find it with /."));
+function accept() {
+  const act = shownAct(line());
+  if (!act) return say("Choose an act by its digit, or find it with /.");
+  if (performance.now() < unreadUntil) throw new Error(`This line has just changed to ${act}. Press again to accept that.`);
+  return decide(act);
+}
+
 const down = () => goTo(view.row + 1);
 const up = () => goTo(view.row - 1);
 
