@@ -15,7 +15,7 @@ from dialact.model.marks import Marker, Span
 from dialact.model.model import Model
 from dialact.model.stages import SCALE, Committee, Pass
 from dialact.model.trace import Fired, Layout, Trace
-from dialact.rules import Rule
+from dialact.rules import AnyRule, Rule, WeightedRule
 
 __all__ = ["Explainer", "Explanation", "Outcome", "Reason", "Span", "Vote"]
 
@@ -23,7 +23,7 @@ _BLOCK = 128
 """Short dialogues are run together, about this many rows at once, and weighted rules are matched on as many."""
 _MAX_ROWS = 50_000
 """The rows whose runs are kept, besides those of the latest two runs."""
-_MAX_WEIGHTS = 3
+_MAX_WEIGHTS = 2
 
 
 class _Block(Trace):
@@ -54,7 +54,6 @@ class Explainer:
         )
         self._first_rows = corpus.starts[self._cuts]
         self._blocks: OrderedDict[int, _Block] = OrderedDict()
-        self._english: dict[int, str] = {}
         self._lock = Lock()
         # Adjacent passes share a number, because their weights are one sum.
         is_pass = [isinstance(stage, Pass) for stage in self.model.stages]
@@ -86,7 +85,7 @@ class Explainer:
 
         reasons, current = [], dict[tuple[int, int | None], str | None]()
         for position in block.fired(at):
-            reason = self._reason(block, at, position)
+            reason = self._reason(block, at, position, (acts[-1], runner_up))
             if isinstance(reason.rule, Rule):
                 before = current.get((reason.stage, reason.member), acts[reason.stage - 1])
                 current[reason.stage, reason.member] = reason.rule.target
@@ -121,19 +120,24 @@ class Explainer:
             context={other: texts[other - block.first_row] for other in others},
         )
 
-    def _reason(self, block: _Block, at: int, position: int) -> Reason:
+    def _reason(self, block: _Block, at: int, position: int, rivals: tuple[str | None, str | None]) -> Reason:
         rule, member = self.model.rules[position], int(self._layout.member_of_rule[position])
-        if position not in self._english:
-            self._english[position] = self.model.describe(rule, _MAX_WEIGHTS)
         return Reason(
             rule=rule,
             number=position + 1,
-            english=self._english[position],
+            english=self._english(rule, rivals),
             kind="replacement" if isinstance(rule, Rule) else "weighted",
             stage=int(self._layout.stage_of_rule[position]) + 1,
             spans=tuple(sorted({span for condition in rule.conditions for span in block.marker.spans(condition, at)})),
             member=member + 1 if member >= 0 else None,
         )
+
+    def _english(self, rule: AnyRule, rivals: tuple[str | None, str | None]) -> str:
+        """Of a weighted rule's many weights, those for the act and the runner-up are the ones that make its effect."""
+        if isinstance(rule, WeightedRule) and (own := tuple(pair for pair in rule.weights if pair[0] in rivals)):
+            rest = ", among other weights." if len(own) < len(rule.weights) else "."
+            return self.model.describe(rule._replace(weights=own))[:-1] + rest
+        return self.model.describe(rule, _MAX_WEIGHTS)
 
     def _votes(self, block: _Block, at: int, number: int, stage: Committee, reasons: list[Reason]) -> tuple[Vote, ...]:
         names, n_members = self.model.acts, len(stage.members)

@@ -1,0 +1,83 @@
+"""`dialact explain`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import dialact
+from dialact.cli.shared import DEFAULT_READING, AsJson, ModelPath, Reading, note, notes, read_data
+from dialact.errors import DialactError
+
+if TYPE_CHECKING:
+    from dialact.corpus import Corpus, Ints
+    from dialact.model import Prediction
+
+
+def _chosen(
+    corpus: "Corpus",
+    prediction: "Prediction",
+    numbers: tuple[int, ...],
+    containing: str,
+    wrong: bool,
+    n_least: int | None,
+) -> "Ints":
+    import numpy as np
+
+    for number in (number for number in numbers if not 1 <= number <= len(corpus)):
+        raise DialactError(f"--utterance must be between 1 and {len(corpus)}, not {number}.")
+    if wrong and not corpus.n_labelled:
+        raise DialactError("--wrong needs coded acts, and this input has none. Name the act column with --act.")
+    kept = corpus.table["text"].str.to_lowercase().str.contains(containing.lower(), literal=True)
+    if wrong:
+        kept &= corpus.table["act"].is_not_null() & corpus.table["act"].ne_missing(prediction.labels)
+    rows = np.array(numbers) - 1 if numbers else np.arange(len(corpus))
+    rows = rows[kept.to_numpy()[rows]]
+    return rows[prediction.confidence[rows].argsort(kind="stable")[:n_least]] if n_least else rows
+
+
+def explain(
+    inputs: list[Path], /, *, model: ModelPath = None, utterance: tuple[int, ...] = (), containing: str = "",
+    wrong: bool = False, least_confident: int | None = None, reasons: int = 6, as_json: AsJson = False,
+    reading: Reading = DEFAULT_READING,
+) -> None:  # fmt: skip
+    """Show the rules that gave each utterance its act, with the matched words in brackets.
+
+    Parameters
+    ----------
+    inputs
+        Files or folders.
+    utterance
+        Only this utterance, counted from 1 over all the input. Repeat it for several.
+    containing
+        Only utterances that contain this text.
+    wrong
+        Only utterances whose coded act differs from the model's.
+    least_confident
+        Only this many, the least confident first.
+    reasons
+        How many weighted rules to spell out. 0 shows them all, and every member of a committee. JSON always has all.
+    """
+    from dialact.formats import respell
+    from dialact.model.explain import Explainer
+    from dialact.rules.english import shown
+
+    if reasons < 0 or (least_confident is not None and least_confident < 1):
+        raise DialactError("--reasons must be 0 or more." if reasons < 0 else "--least-confident must be 1 or more.")
+    loaded = dialact.load(model)
+    corpus = respell(read_data(inputs, reading, loaded), loaded.acts)
+    prediction, explainer = loaded.predict(corpus), Explainer(loaded, corpus)
+    notes(prediction.notices)
+    rows = _chosen(corpus, prediction, utterance, containing, wrong, least_confident).tolist()
+    if not rows:
+        note("No utterance fits.")
+    # One at a time, because the explanations of a large corpus are far larger than it.
+    print('{"explanations": [' * as_json, end="")
+    for i, row in enumerate(rows):
+        found, dialogue, coded = explainer.explain(row), corpus.table["dialogue"][row], corpus.table["act"][row]
+        if as_json:
+            record = {"utterance": row + 1, "dialogue": dialogue, "coded_act": coded, **found.to_dict()}
+            print(", " * (i > 0) + json.dumps(record, ensure_ascii=False), end="")
+        else:
+            heading = shown(f"Utterance {row + 1}, in {dialogue}" + (f", coded {coded}" if coded else ""))
+            print("\n" * (i > 0) + f"{heading}\n{found.to_text(reasons or None)}")
+    print("]}\n" * as_json, end="")

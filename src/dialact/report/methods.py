@@ -1,0 +1,61 @@
+"""A methods paragraph for a paper. It states only what the model's record and the evaluation show."""
+
+from collections.abc import Iterator
+
+from dialact import __version__
+from dialact.formats.source import counted
+from dialact.model import Evaluation, Model
+from dialact.model.stages import Committee, Pass, RuleList
+
+_TBL = "transformation-based learning (Brill, 1995; Samuel, Carberry and Vijay-Shanker, 1998)"
+_CONTEXTS = {
+    "both": "Rules could read each utterance, its speaker and the utterances before and after it.",
+    "past": "Rules could read each utterance, its speaker and the utterances before it.",
+    "revise": "A first set of rules read each utterance and those before it, and a second set also read later ones.",
+}
+
+
+def _kinds_of_rule(model: Model) -> Iterator[str]:
+    learned = [(stage, sum(not rule.is_hand_written for rule in stage.rules)) for stage in model.stages]
+    if n := sum(n for stage, n in learned if isinstance(stage, Pass)):
+        yield f"{counted(n, 'weighted rule')}, fitted by penalised multinomial logistic regression"
+    for stage, n in learned:
+        if isinstance(stage, Committee) and n:
+            yield f"a committee of {len(stage.members)} rule lists with {counted(n, 'rule')} in all, found by {_TBL}"
+    if n := sum(n for stage, n in learned if isinstance(stage, RuleList)):
+        yield f"an ordered list of {counted(n, 'replacement rule')}, found by {_TBL}"
+    if n := sum(rule.is_hand_written for rule in model.rules):
+        yield counted(n, "hand-written rule")
+
+
+def _training(model: Model) -> Iterator[str]:
+    record = model.training
+    n_coded = record.get("coded_utterances", record.get("utterances", ""))
+    if n_coded.isdecimal() and "coded_utterances" in record:
+        yield f"It was trained on {counted(int(n_coded), 'coded utterance')} and on uncoded ones that it labelled itself."
+    elif n_coded.isdecimal() and record.get("dialogues", "").isdecimal():
+        sizes = counted(int(n_coded), "coded utterance"), counted(int(record["dialogues"]), "dialogue")
+        yield f"It was trained on {sizes[0]} from {sizes[1]}."
+    if record.get("context") in _CONTEXTS:
+        yield _CONTEXTS[record["context"]]
+    if model.columns:
+        yield f"The model also read {' and '.join(f'the column “{name}”' for name in model.columns)}."
+
+
+def methods(model: Model, result: Evaluation | None, design: str = "") -> str:
+    """`design` says how the scores were got, as the opening of a sentence: "In 5-fold cross-validation"."""
+    n_acts = sum(map(bool, model.acts))
+    sentences = [
+        f"Utterances were assigned one of {counted(n_acts, 'dialogue act')} with dialact {__version__}.",
+        f"The model consisted of {', and '.join(_kinds_of_rule(model)) or 'no rules, and always gave one act'}.",
+        *_training(model),
+    ]
+    if not result:
+        return " ".join([*sentences, "Its accuracy on these dialogues was not measured."])
+    low, high = result.accuracy_interval
+    sentences.append(
+        f"{design} ({counted(result.n_utterances, 'coded utterance')}), accuracy was {result.accuracy:.1%} (95% bootstrap "
+        f"interval over {result.resampled}, {low:.1%} to {high:.1%}), Cohen's κ was {result.kappa:.2f} and macro-averaged "
+        f"F1 was {result.macro_f1:.2f}. Always choosing the commonest act gave {result.baseline:.1%}."
+    )
+    return " ".join(sentences)

@@ -1,0 +1,125 @@
+"""The report: one HTML file that needs nothing else."""
+
+import gzip
+import json
+from base64 import b64encode
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from dialact import __version__, formats
+from dialact.errors import DialactError
+from dialact.features.frame import factorise
+from dialact.files import atomic_write
+from dialact.learn.monitor import Monitor, Progress
+from dialact.model import Model
+from dialact.options.training import TrainOptions
+from dialact.report import charts, figures
+from dialact.report.contents import Contents, of_crossval, of_model
+from dialact.report.methods import methods
+from dialact.rules import format_rule
+from dialact.study.groups import dialogue_names
+from dialact.study.inference import are_right
+from dialact.study.rule_use import claim, rule_use
+from dialact.study.tracking import track
+
+_ASSETS = Path(__file__).parent / "assets"
+_MAX_WEIGHTS = 2
+_MOST_FILES = 3
+
+
+def _rules(contents: Contents, acts: list[str]) -> dict[str, Any]:
+    model, use = contents.model, rule_use(contents.model, contents.corpus, n_examples=1)
+    id_of, claims = {act: i for i, act in enumerate(acts)}, list(map(claim, model.rules))
+    return {
+        "english": [model.describe(rule, _MAX_WEIGHTS) for rule in model.rules],
+        "notation": list(map(format_rule, model.rules)),
+        "act": [id_of.get(act, -1) for act, _ in claims],
+        "isFor": [int(is_for) for _, is_for in claims],
+        "nMatches": use.n_matches.tolist(),
+        "nCoded": use.n_coded.tolist(),
+        "nRight": use.n_right.tolist(),
+        "examples": use.examples[:, :, 0].T.tolist(),
+    }
+
+
+def _packed(contents: Contents, with_text: bool) -> str:
+    """What the script shows, as columns. Base64 cannot end the element that holds it, whatever users wrote."""
+    corpus = contents.corpus
+    named = [*corpus.act_counts, *contents.model.acts, *contents.labels.drop_nulls().unique().sort()]
+    acts = list(filter(None, dict.fromkeys(named)))
+    speaker_codes, speakers = factorise(corpus.table["speaker"].to_list())
+    data = {
+        "acts": acts,
+        "dialogues": dialogue_names(corpus).to_list() if with_text else _numbered("Dialogue", corpus.n_dialogues),
+        "starts": corpus.starts.tolist(),
+        "speakers": speakers if with_text else _numbered("Speaker", len(speakers)),
+        "speaker": speaker_codes.tolist(),
+        "text": corpus.table["text"].to_list() if with_text else None,
+        "coded": corpus.act_ids(acts).tolist(),
+        "predicted": corpus.with_acts(contents.labels).act_ids(acts).tolist(),
+        "confidence": np.rint(100 * contents.confidence).astype(int).tolist(),
+        "rules": _rules(contents, acts),
+    }
+    return b64encode(
+        gzip.compress(json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(), mtime=0)
+    ).decode()
+
+
+def _numbered(noun: str, n: int) -> list[str]:
+    return [f"{noun} {number}" for number in range(1, n + 1)]
+
+
+def render(contents: Contents, with_text: bool = True) -> str:
+    corpus, result, drawn, tracking = contents.corpus, contents.evaluation, [], None
+    if result and contents.growth:
+        coded = corpus.table["act"].is_not_null().to_numpy()
+        tracking = track(corpus, contents.labels)
+        drawn = [
+            charts.coverage(result),
+            charts.calibration(contents.confidence[coded], are_right(corpus, contents.labels)[coded]),
+            charts.rules_added(contents.growth, contents.growth_on),
+        ]
+    files = list(dict.fromkeys(source.name for source in corpus.sources if source.path and with_text))
+    script = (_ASSETS / "report.js").read_text("utf-8")
+    environment = Environment(
+        loader=FileSystemLoader(_ASSETS), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.filters |= {"percent": figures.percent, "decimal": figures.decimal, "sentence": figures.sentence}
+    environment.filters["count"] = "{:,}".format
+    return environment.get_template("report.html").render(
+        contents=contents,
+        result=result,
+        tracking=tracking,
+        charts=drawn,
+        files=", ".join(files) if len(files) <= _MOST_FILES else f"{len(files):,} files",
+        methods=methods(contents.model, result, contents.design),
+        version=__version__,
+        data=_packed(contents, with_text),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def write_report(
+    data: Any, path: str | PathLike[str], *, model: Model | None = None, folds: int = 5, with_text: bool = True,
+    progress: Progress | None = None, **options: Any,
+) -> tuple[str, ...]:  # fmt: skip
+    """Report on `model`, or else on a cross-validation of the training `options`. Returns the report's warnings."""
+    path, wanted, monitor = Path(path), TrainOptions.of(options), Monitor(progress)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise DialactError("a report is an HTML file. End its name in .html.", path)
+    if model and wanted != TrainOptions():
+        raise DialactError("training options have no effect on a model that is given. Drop them, or drop -m.")
+    corpus = model.read(data) if model else formats.read(data)
+    formats.refuse_overwrite(path, [source.path for source in corpus.sources])
+    contents = of_model(corpus, model) if model else of_crossval(corpus, wanted, folds, monitor)
+    monitor.report("Writing the report")
+    page = render(contents, with_text).encode()
+    with atomic_write(path) as file:
+        file.write(page)
+    return contents.warnings

@@ -1,0 +1,134 @@
+"""The results of studies as plain text."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from dialact.report.figures import decimal, p_value, percent, points
+from dialact.report.terminal import table
+from dialact.rules.english import shown
+
+if TYPE_CHECKING:
+    from dialact.study.agreement import Agreement, GroupAgreement
+    from dialact.study.compare import Comparison, SystemScore
+    from dialact.study.curve import Curve
+    from dialact.study.tracking import Tracking
+
+_MOST_PAIRS = 15
+_BAR = 30
+_VERDICTS = {
+    "rising": "More coding will probably help. Gains usually shrink, so expect less than that from the next doubling.",
+    "flat": "The curve is flat, so coding more of the same will probably add little.",
+    "unclear": "These data cannot tell whether more coding will help.",
+}
+
+
+def _range(bounds: tuple[float, float] | None, show: Callable[[float], str]) -> str:
+    return " to ".join(map(show, bounds)) if bounds else "-"
+
+
+def _with_warnings(parts: Iterable[str], warnings: Iterable[str]) -> str:
+    return "\n\n".join([*parts, *(f"Warning: {shown(warning)}" for warning in warnings)])
+
+
+def comparison(result: "Comparison") -> str:
+    def row(s: "SystemScore") -> list[str]:
+        own = [
+            s.system,
+            percent(s.accuracy),
+            _range(s.accuracy_interval, percent),
+            decimal(s.kappa),
+            decimal(s.macro_f1),
+        ]
+        gap = s.against_reference
+        return own + (
+            [points(gap.difference), _range(gap.interval, points), p_value(s.adjusted_p_value)] if gap else [""] * 3
+        )
+
+    header = ["System", "Accuracy", "95% interval", "Kappa", "Macro-F1", "Difference", "95% interval", "p"]
+    legend = (
+        f"{result.n_utterances:,} utterances in {result.n_dialogues:,} dialogues, in the same {result.n_folds} folds for "
+        f"every system. Differences are points of accuracy from {result.reference}.\n"
+        f"p is from a paired permutation test over {result.resampled}, with Holm's correction."
+    )
+    return _with_warnings([table(header, map(row, result.systems)), legend], result.warnings)
+
+
+def curve(result: "Curve") -> str:
+    rows = (
+        [
+            f"{p.n_utterances:,}",
+            f"{p.n_dialogues:,.0f}",
+            percent(p.accuracy),
+            _range(p.accuracy_interval, percent),
+            decimal(p.macro_f1),
+            ("#" * round(_BAR * p.accuracy)).ljust(_BAR),
+        ]
+        for p in result.points
+    )
+    gain = result.last_doubling
+    verdict = (
+        f"The last doubling of the data changed accuracy by {points(gain.difference)} points "
+        f"(95% interval {_range(gain.interval, points)}).\n{_VERDICTS[result.verdict]}"
+    )
+    header = ["Coded utterances", "Dialogues", "Accuracy", "95% interval", "Macro-F1", ""]
+    return _with_warnings([table(header, rows, 0), verdict], result.warnings)
+
+
+def _pairs(group: "GroupAgreement") -> Iterator[str]:
+    """Among many coders, the pairs with the model and the least agreeing of the others."""
+    from dialact.study.agreement import MODEL
+
+    human = sorted((p for p in group.pairs if p.second != MODEL), key=lambda p: p.cohen_kappa or 0)
+    pairs = [*human[:_MOST_PAIRS], *(p for p in group.pairs if p.second == MODEL)]
+    rows = ([p.first, p.second, f"{p.n_utterances:,}", percent(p.observed), decimal(p.cohen_kappa)] for p in pairs)
+    yield table(["Coder", "and", "Utterances", "Agree", "Cohen's kappa"], rows, 2)
+    if len(human) > _MOST_PAIRS:
+        yield f"These are the {_MOST_PAIRS} least agreeing of {len(human):,} pairs of coders. -o FILE writes them all."
+
+
+def agreement(result: "Agreement") -> str:
+    rows = (
+        [
+            *(g.group, len(g.coders), f"{g.n_utterances:,}", percent(g.observed)),
+            *(decimal(g.fleiss_kappa), _range(g.fleiss_kappa_interval, decimal)),
+            *(decimal(g.krippendorff_alpha), _range(g.krippendorff_alpha_interval, decimal)),
+        ]
+        for g in result.groups
+    )
+    overall, header = result.groups[0], ["Group", "Coders", "Utterances", "Agree", "Fleiss' kappa", "95% interval"]
+    parts = [
+        table([*header, "Krippendorff's alpha", "95% interval"], rows),
+        shown(f"Among {', '.join(overall.coders)}. Intervals resample {overall.resampled}."),
+        *_pairs(overall),
+        table(["Act", "Fleiss' kappa"], ([act, decimal(kappa)] for act, kappa in overall.kappa_by_act.items())),
+    ]
+    return _with_warnings(parts, result.warnings)
+
+
+def tracking(result: "Tracking") -> str:
+    rows = (
+        [
+            *(a.act, f"{a.n_coded:,}", f"{a.n_predicted:,}", percent(a.bias, "+")),
+            f"{percent(a.low, '+')} to {percent(a.high, '+')}",
+            *(decimal(a.count_correlation, 2), decimal(a.rate_correlation, 2), decimal(a.mean_absolute_error, 1)),
+            a.verdict and f"{a.verdict}-counted",
+        ]
+        for a in result.acts
+    )
+    header = ["Act", "Coded", "Predicted", "Bias", "95% interval", "r, counts", "r, rates", "Mean error", ""]
+    legend = (
+        f"Cross-validated, over {result.n_units:,} {result.unit}. Mean error is in utterances for each of those.\n"
+        "Go by the r of rates: counts also correlate because long dialogues have more of everything."
+    )
+    return _with_warnings([table(header, rows), legend], result.warnings)
+
+
+def frame(found: pl.DataFrame) -> str:
+    """A table whose text columns come first."""
+
+    def cell(value: object) -> object:
+        return decimal(value) if value is None or isinstance(value, float) else value
+
+    return table(found.columns, ([*map(cell, row)] for row in found.iter_rows()), found.dtypes.count(pl.String()))

@@ -1,0 +1,154 @@
+"""Agreement between coders, and between each coder and a model."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dialact.corpus import Corpus
+from dialact.errors import DialactError
+from dialact.formats.labels import label_key
+from dialact.model import Model
+from dialact.model.scores import resampling_units
+from dialact.study.codings import read_codings
+from dialact.study.coefficients import Sums, cohen_kappa
+from dialact.study.counts import cross_table
+from dialact.study.groups import groups_of, number_groups
+from dialact.study.inference import defined, interval, resampled_sums
+from dialact.study.overlap import overlap_warnings
+
+MODEL = "(model)"
+
+
+@dataclass(frozen=True)
+class Pair:
+    first: str
+    second: str
+    n_utterances: int
+    observed: float
+    cohen_kappa: float | None
+
+
+@dataclass(frozen=True)
+class GroupAgreement:
+    """Over the utterances that have two labels or more. A coefficient is `None` if all labels are the same."""
+
+    group: str
+    coders: list[str]
+    """Those whom the coefficients are about. They include the model only if there is a single coder."""
+    n_utterances: int
+    observed: float
+    fleiss_kappa: float | None
+    fleiss_kappa_interval: tuple[float, float] | None
+    krippendorff_alpha: float | None
+    krippendorff_alpha_interval: tuple[float, float] | None
+    resampled: str
+    kappa_by_act: dict[str, float | None]
+    pairs: list[Pair]
+    """Every two coders who share an utterance, and each coder with the model."""
+
+
+@dataclass(frozen=True)
+class Agreement:
+    groups: list[GroupAgreement]
+    """All utterances first."""
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
+    """What the reader guessed, merged or left out."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self.groups[0]) | asdict(self)
+
+    def table(self) -> pl.DataFrame:
+        rows: list[tuple[object, ...]] = []
+        for g in self.groups:
+            for name in ("observed", "fleiss_kappa", "krippendorff_alpha"):
+                bounds = getattr(g, f"{name}_interval", None) or (None, None)
+                rows.append((g.group, name, "all coders", getattr(g, name), *bounds, g.n_utterances))
+            rows += [
+                (g.group, "fleiss_kappa", f"act {a}", k, None, None, g.n_utterances) for a, k in g.kappa_by_act.items()
+            ]
+            rows += [
+                (g.group, "cohen_kappa", f"{p.first} and {p.second}", p.cohen_kappa, None, None, p.n_utterances)
+                for p in g.pairs
+            ]
+        names = ["group", "measure", "of", "value", "low", "high", "n_utterances"]
+        return pl.DataFrame(rows, names, orient="row", infer_schema_length=None)
+
+
+def _pairs(votes: pl.DataFrame) -> list[Pair]:
+    by_coder = votes.partition_by("coder", as_dict=True)
+    own = {coder: (part["row"].to_numpy(), part["act"].to_numpy()) for (coder,), part in by_coder.items()}
+    pairs = []
+    for first, second in combinations(sorted(own, key=lambda coder: (coder == MODEL, coder)), 2):
+        shared, here, there = np.intersect1d(own[first][0], own[second][0], True, True)
+        if len(shared):
+            one, other = own[first][1][here], own[second][1][there]
+            pairs.append(
+                Pair(first, second, len(shared), float((one == other).mean()), defined(cohen_kappa(one, other)))
+            )
+    return pairs
+
+
+def _of_group(
+    name: str, corpus: Corpus, votes: pl.DataFrame, acts: Sequence[str], is_alone: bool
+) -> GroupAgreement | None:
+    judged = votes.filter((pl.col("coder") != MODEL) | is_alone).filter(pl.col("row").is_duplicated())
+    if not judged.height:
+        return None
+    rows, items = np.unique(judged["row"].to_numpy(), return_inverse=True)
+    terms = Sums.terms(cross_table(items, judged["act"].to_numpy(), len(rows), len(acts)))
+    is_judged = np.zeros(len(corpus), np.bool_)
+    is_judged[rows] = True
+    units, unit_name = resampling_units(corpus, is_judged)
+    by_unit = np.add.reduceat(terms, np.unique(units, return_index=True)[1])
+    whole, resampled = Sums(by_unit.sum(0)), Sums(resampled_sums(by_unit))
+    return GroupAgreement(
+        group=name,
+        coders=judged["coder"].unique().sort().to_list(),
+        n_utterances=len(rows),
+        observed=float(whole.observed),
+        fleiss_kappa=defined(float(whole.fleiss_kappa)),
+        fleiss_kappa_interval=interval(resampled.fleiss_kappa),
+        krippendorff_alpha=defined(float(whole.krippendorff_alpha)),
+        krippendorff_alpha_interval=interval(resampled.krippendorff_alpha),
+        resampled=unit_name,
+        kappa_by_act={act: defined(k) for act, k, n in zip(acts, whole.kappa_by_label, whole.votes) if n},
+        pairs=_pairs(votes),
+    )
+
+
+def agreement(
+    data: Any, *, coders: Sequence[str] = (), by: str | Sequence[str] = (), model: Model | None = None, **options: Any
+) -> Agreement:
+    """Cohen's and Fleiss' kappa and Krippendorff's alpha, for all utterances and for each group.
+
+    `coders` names a column of labels for each coder. Without it, the data have a row for each coder of an utterance,
+    or are a list with a path for each coder. The other keywords are those of `dialact.read`.
+    """
+    codings = read_codings(data, coders, remembered=model.roles if model else None, **options)
+    corpus, votes, warnings = codings.corpus, codings.votes, list[str]()
+    is_alone = not votes["row"].is_duplicated().any()
+    if model:
+        prediction = model.predict(corpus)
+        spellings = {label_key(label): label for label in votes["label"].unique().sort()}
+        answers = prediction.labels.replace({act: spellings.get(label_key(act), act) for act in model.acts})
+        own = pl.DataFrame({"row": np.arange(len(corpus)), "coder": MODEL, "label": answers})
+        votes, warnings = pl.concat([votes, own.drop_nulls()]), [*overlap_warnings(model, corpus), *prediction.notices]
+    acts = votes["label"].value_counts().sort("count", "label", descending=[True, False])["label"].to_list()
+    votes = votes.with_columns(act=pl.col("label").cast(pl.Enum(acts)).to_physical().cast(pl.Int64))
+    if not (overall := _of_group("all", corpus, votes, acts, is_alone)):
+        raise DialactError(
+            "no utterance has labels from two coders. Name each coder's column with --coder, give a file for each "
+            "coder or a table with the columns 'coder' and 'utterance_id', or compare with a model with -m."
+        )
+    groups, numbers = number_groups(groups_of(corpus, by), len(corpus))
+    parts = votes.with_columns(group=pl.Series(numbers).gather(votes["row"])).sort("group").partition_by("group")
+    each = (
+        _of_group(", ".join(groups.row(part["group"][0])) or "(blank)", corpus, part, acts, is_alone)
+        for part in (parts if groups.width else ())
+    )
+    return Agreement([overall, *filter(None, each)], tuple(warnings), codings.notes)

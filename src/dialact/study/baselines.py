@@ -1,0 +1,221 @@
+"""The systems that Samuel, Carberry and Vijay-Shanker (1998) survey or argue against.
+
+They read the same tokens as dialact. An act is an index into the training acts; `n_acts` stands for a dialogue's edge
+and for an uncoded utterance. Whatever needs tuning is tuned on a part of the training data.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dialact.corpus import Corpus, Floats, Ints
+from dialact.features import Frame, Lexicon
+from dialact.features.keys import Keys
+from dialact.model.confidence import softmax
+from dialact.study.interpolation import Interpolated, joint
+from dialact.training.folds import tuning_folds
+
+_N_PARTS = 5
+_N_SPEAKERS = 20
+_SCALES = (1.0, 0.7, 0.5, 0.35, 0.25, 0.15)
+"""Powers of the words' likelihood to try. N-grams are overconfident, and would drown the acts' context."""
+_PRUNING = (4.0, 2.0, 1.0)
+"""The least impurity, in utterances, that a branch of the tree must remove for each leaf."""
+_N_PHRASES = 4000
+
+
+class Talk:
+    """A corpus as the baselines see it."""
+
+    def __init__(self, corpus: Corpus, acts: Sequence[str], speakers: Sequence[str]) -> None:
+        self.frame, self.n_acts = Frame.of(corpus, Lexicon()), len(acts)
+        ids = corpus.act_ids(acts)
+        self.gold = np.append(np.where(ids < 0, len(acts), ids), len(acts))
+        """With an entry for the boundary row, like every array of acts here."""
+        known = {name: i for i, name in enumerate(speakers, 1)}
+        self.turns = np.array([2 * known.get(name, 0) for name in self.frame.speakers]) + self.frame.new_turn
+        """Who speaks, times two, plus whether the speaker changed."""
+
+    def act_contexts(self, rows: Ints, acts: Ints) -> list[Keys]:
+        last, before = (self.frame.shifted(offset).take(rows) for offset in (-1, -2))
+        return [
+            *_bigram_contexts(self.turns.take(rows), acts.take(last)),
+            joint(self.turns.take(rows), acts.take(last), self.turns.take(last, mode="clip") % 2, acts.take(before)),
+        ]
+
+    @cached_property
+    def trigrams(self) -> tuple[Ints, Keys]:
+        """Each token's row, and (3, n) keys of it and the two before. An end mark, 0, closes each utterance."""
+        tokens = self.frame.tokens
+        rows = self.frame.rows.repeat(tokens.lengths + 1)
+        words = np.insert(tokens.keys, tokens.starts[1:], 0)
+        return rows, np.array([np.roll(words, k) * (np.roll(rows, k) == rows) for k in range(3)])
+
+    @cached_property
+    def phrases(self) -> list[list[str]]:
+        """What a tree may ask about each utterance. The marks at its edges give the first and last words."""
+        tokens, found = self.frame.tokens, []
+        ids, types = tokens.vocabulary
+        for start, length in zip(tokens.starts.tolist(), tokens.lengths.tolist()):
+            words = ["<s>", *(types[i] for i in ids[start : start + length].tolist()), "</s>"]
+            found.append([*words, *(" ".join(words[i : i + n]) for n in (2, 3) for i in range(len(words) - n + 1))])
+        return found
+
+    def in_order(self, choose: Callable[[Ints, Ints], Ints]) -> Ints:
+        """The acts that `choose(rows, acts)` gives from left to right, reading its own two previous answers.
+
+        All rows are answered at once, and then again wherever an earlier answer changed, which ends at the same acts.
+        """
+        acts, rows = np.full(len(self.gold), self.n_acts), self.frame.rows
+        while len(rows):
+            answers = choose(rows, acts)
+            changed = rows[answers != acts[rows]]
+            acts[rows] = answers
+            rows = np.setdiff1d([self.frame.shifted(k).take(changed) for k in (1, 2)], [len(self.frame)])
+        return acts[:-1]
+
+
+def _bigram_contexts(turns: Ints, last: Ints) -> list[Keys]:
+    return [joint(turns % 2), joint(turns), joint(turns % 2, last), joint(turns, last)]
+
+
+def _word_contexts(acts: Ints, trigrams: Keys) -> list[Keys]:
+    """The first pools all acts, so that a word unseen with one act does not rule it out."""
+    return [joint(acts * 0), joint(acts), joint(acts, trigrams[1]), joint(acts, trigrams[1], trigrams[2])]
+
+
+class NGrams:
+    """A trigram model of acts, and for each act a trigram model of words, from the given rows."""
+
+    def __init__(self, talk: Talk, rows: Ints, parts: Ints) -> None:
+        self._talk, self._rows, self._parts, self.n_acts = talk, rows, parts, talk.n_acts
+        self._acts = Interpolated(talk.gold[rows], talk.act_contexts(rows, talk.gold), parts[rows], talk.n_acts)
+        self._likelihoods: dict[Talk, Floats] = {}
+
+    @cached_property
+    def _words(self) -> Interpolated:
+        rows, trigrams = self._talk.trigrams
+        kept = np.isin(rows, self._rows)
+        contexts = _word_contexts(self._talk.gold[rows[kept]], trigrams[:, kept])
+        return Interpolated(trigrams[0, kept], contexts, self._parts[rows[kept]], len(np.unique(trigrams[0, kept])) + 1)
+
+    def priors(self, contexts: list[Keys]) -> Floats:
+        """Each act's probability in each context. Shorter lists of contexts give the lower orders."""
+        each = (self._acts.probability(np.full(len(contexts[0]), act), contexts) for act in range(self.n_acts))
+        return np.stack(list(each), 1)
+
+    def likelihoods(self, talk: Talk) -> Floats:
+        """log P(words | act), for each row and act."""
+        if talk not in self._likelihoods:
+            rows, trigrams = talk.trigrams
+            _, firsts, inverse = np.unique(joint(*trigrams), return_index=True, return_inverse=True)
+            distinct, columns = trigrams[:, firsts], []
+            for act in range(self.n_acts):
+                found = self._words.probability(distinct[0], _word_contexts(np.full(len(firsts), act), distinct))
+                columns.append(np.bincount(rows, np.log(found)[inverse]))
+            self._likelihoods[talk] = np.stack(columns, 1)
+        return self._likelihoods[talk]
+
+    def greedy(self, talk: Talk, scale: float) -> Ints:
+        """As Reithinger and Klesen (1997): the likeliest act given the words and its own earlier answers."""
+        words = scale * self.likelihoods(talk)
+        return talk.in_order(
+            lambda rows, acts: (np.log(self.priors(talk.act_contexts(rows, acts))) + words[rows]).argmax(1)
+        )
+
+    def forward_backward(self, talk: Talk, scale: float) -> Ints:
+        """As Stolcke et al. (2000): each utterance's likeliest act given the whole dialogue."""
+        turns, last = np.indices((talk.turns.max() + 1, self.n_acts + 1)).reshape(2, -1)
+        moves = self.priors(_bigram_contexts(turns, last)).reshape(-1, self.n_acts + 1, self.n_acts)
+        steps, is_first = [moves[turn, :-1] for turn in range(len(moves))], talk.frame.n_before == 0
+        emitted = softmax(scale * self.likelihoods(talk))
+        belief = np.empty_like(emitted)
+        for row, turn in enumerate(talk.turns.tolist()):
+            ahead = (moves[turn, -1] if is_first[row] else belief[row - 1] @ steps[turn]) * emitted[row]
+            belief[row] = ahead / ahead.sum()
+        behind = np.ones(self.n_acts)
+        for row in range(len(belief) - 1, -1, -1):
+            belief[row] *= behind
+            behind = np.ones(self.n_acts) if is_first[row] else steps[talk.turns[row]] @ (emitted[row] * behind)
+            behind /= behind.sum()
+        return belief.argmax(1)  # type: ignore[no-any-return]
+
+
+class Tree:
+    """As Mast et al. (1995): a pruned tree that asks about words, phrases, length, speaker and the previous act."""
+
+    def __init__(self, talk: Talk) -> None:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        self._talk, self._questions = talk, dict[Talk, Any]()
+        self._phrases = CountVectorizer(analyzer=list, binary=True, max_features=_N_PHRASES, dtype=np.float32)
+        self._phrases.fit(talk.phrases)
+
+    def _answers(self, talk: Talk, rows: Ints, acts: Ints) -> Any:
+        from scipy.sparse import csr_matrix, eye, hstack
+
+        if talk not in self._questions:
+            numbers = csr_matrix(np.stack([talk.frame.words.lengths, talk.turns % 2], 1))
+            speakers = eye(_N_SPEAKERS + 1, format="csr")[talk.turns // 2]
+            self._questions[talk] = hstack([self._phrases.transform(talk.phrases), numbers, speakers], "csr")
+        last = eye(talk.n_acts + 1, format="csr")[acts.take(talk.frame.shifted(-1).take(rows))]
+        return hstack([self._questions[talk][rows], last], "csr", np.float32)
+
+    def tag(self, talk: Talk, rows: Ints, pruning: float) -> Ints:
+        """Grow a tree on the training `rows`, and tag `talk`."""
+        from sklearn.tree import DecisionTreeClassifier
+
+        alpha = pruning / len(rows)
+        tree = DecisionTreeClassifier(ccp_alpha=alpha, min_impurity_decrease=alpha / 2, random_state=0)
+        tree.fit(self._answers(self._talk, rows, self._talk.gold), self._talk.gold[rows])
+        return talk.in_order(lambda rows, acts: tree.predict(self._answers(talk, rows, acts)))
+
+
+class Baselines:
+    """Trained on one corpus, to tag another. Systems share the models that they have in common."""
+
+    def __init__(self, training: Corpus, held_out: Corpus, seed: int = 0) -> None:
+        self._acts = list(training.act_counts)
+        speakers = [name for name, _ in Counter(training.table["speaker"]).most_common(_N_SPEAKERS)]
+        self._training, self._held_out = (Talk(corpus, self._acts, speakers) for corpus in (training, held_out))
+        folds = tuning_folds(training, _N_PARTS, seed)
+        self._coded, self._check = np.concatenate(folds), folds[0]
+        self._rest = np.concatenate(folds[1:] or folds)
+        self._parts = np.zeros(len(training), np.intp)
+        self._parts[self._coded] = np.arange(len(folds)).repeat(list(map(len, folds)))
+        self._checked = Talk(training.select(np.unique(training.dialogue_of_row[self._check])), self._acts, speakers)
+        self._checked_rows = training.rows_of(np.unique(training.dialogue_of_row[self._check]))
+
+    def _best(self, choices: Sequence[float], tag: Callable[[Talk, float], Ints]) -> float:
+        """The choice that does best on the part of the training data that `_rest` leaves out."""
+        at, gold = self._checked_rows.searchsorted(self._check), self._training.gold[self._check]
+        return max(choices, key=lambda choice: int((tag(self._checked, choice)[at] == gold).sum()))
+
+    @cached_property
+    def _ngrams(self) -> NGrams:
+        return NGrams(self._training, self._coded, self._parts)
+
+    @cached_property
+    def _trial_ngrams(self) -> NGrams:
+        return NGrams(self._training, self._rest, self._parts)
+
+    def tag(self, system: str) -> pl.Series:
+        talk = self._held_out
+        if system == "majority":
+            acts: Ints = np.zeros(len(talk.frame), np.intp)
+        elif system == "act-ngrams":
+            acts = self._ngrams.priors(talk.act_contexts(talk.frame.rows, talk.gold)).argmax(1)
+        elif system == "word-ngrams":
+            acts = self._ngrams.greedy(talk, self._best(_SCALES, self._trial_ngrams.greedy))
+        elif system == "hmm":
+            acts = self._ngrams.forward_backward(talk, self._best(_SCALES, self._trial_ngrams.forward_backward))
+        else:
+            tree = Tree(self._training)
+            acts = tree.tag(
+                talk, self._coded, self._best(_PRUNING, lambda own, choice: tree.tag(own, self._rest, choice))
+            )
+        return pl.Series("label", self._acts).gather(acts)

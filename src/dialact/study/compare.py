@@ -1,0 +1,116 @@
+"""dialact's methods beside other systems, on the same folds."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+
+from dialact import formats, parallel
+from dialact.errors import DialactError, suggest
+from dialact.learn.monitor import Monitor, Progress
+from dialact.model.scores import score
+from dialact.options.study import System
+from dialact.options.training import Method, TrainOptions
+from dialact.study.baselines import Baselines
+from dialact.study.crossval import Split, hold_out, split
+from dialact.study.inference import Difference, are_right, holm, paired_test
+from dialact.training.problem import check_trainable
+
+SYSTEMS: tuple[str, ...] = get_args(System)
+_SEES_CODES = "act-ngrams is told the coded acts before each utterance and reads no words. No other system sees a code."
+
+
+@dataclass(frozen=True)
+class SystemScore:
+    system: str
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    kappa: float
+    macro_f1: float
+    against_reference: Difference | None = None
+    adjusted_p_value: float | None = None
+    """By Holm's method, over all the systems that are tested against the reference."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    systems: list[SystemScore]
+    """The reference first."""
+    reference: str
+    n_folds: int
+    n_utterances: int
+    n_dialogues: int
+    resampled: str
+    warnings: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def table(self) -> pl.DataFrame:
+        def row(s: SystemScore) -> tuple[object, ...]:
+            gap = s.against_reference
+            test = (gap.difference, *gap.interval, gap.p_value) if gap else (None,) * 4
+            return s.system, s.accuracy, *s.accuracy_interval, s.kappa, s.macro_f1, *test, s.adjusted_p_value
+
+        names = "system accuracy low high kappa macro_f1 difference difference_low difference_high p p_holm"
+        return pl.DataFrame(list(map(row, self.systems)), names.split(), orient="row")
+
+
+def _for_method(options: TrainOptions, method: Any) -> TrainOptions:
+    """The user's options, less those that belong to another method."""
+    if method == options.method:
+        return options
+    if method == "weighted":
+        return replace(options, method=method, min_score=None, min_precision=None, samples=None, recycle=None)
+    return replace(options, method=method, balance=False, then_list=False)
+
+
+def _baselines(folds: Split, systems: Sequence[str], seed: int, fold: int) -> pl.DataFrame:
+    baselines = Baselines(folds.training(fold), folds.held_out(fold), seed)
+    return pl.DataFrame({system: baselines.tag(system) for system in systems})
+
+
+def compare(
+    data: Any, *, systems: Sequence[str] = (), folds: int = 5, progress: Progress | None = None, **options: Any
+) -> Comparison:
+    """Cross-validate `systems` (default: all), and test each against the method that the training `options` choose.
+
+    If that method is not among them, the first of `systems` is the reference.
+    """
+    wanted, monitor = TrainOptions.of(options), Monitor(progress)
+    names = list(dict.fromkeys([systems] if isinstance(systems, str) else systems or SYSTEMS))
+    for name in set(names) - set(SYSTEMS):
+        raise DialactError(f"there is no system {name!r}.{suggest(name, SYSTEMS)} Choose from {', '.join(SYSTEMS)}.")
+    names.sort(key=lambda name: name != wanted.method)
+    parts = split(formats.read(data), folds, wanted.seed)
+    corpus, labels = parts.corpus, dict[str, pl.Series]()
+    check_trainable(corpus, wanted)
+    for method in (name for name in names if name in get_args(Method)):
+        report = partial(lambda name, message: monitor.report(f"{name}: {message}"), method)
+        labels[method] = hold_out(parts, _for_method(wanted, method), report).labels
+    if others := [name for name in names if name not in labels]:
+        work, answers = partial(_baselines, parts, others, wanted.seed), []
+        for answer in parallel.run(work, range(parts.n_folds), wanted.jobs, wanted.scheduler):
+            answers.append(answer)
+            monitor.report(f"Other systems: Finished fold {len(answers)} of {parts.n_folds}")
+        labels |= pl.concat(answers)[parts.order].to_dict()
+
+    results = [score(corpus, labels[name], np.ones(len(corpus)), "") for name in names]
+    rights = [are_right(corpus, labels[name]) for name in names]
+    tests = [paired_test(corpus, right, rights[0]) for right in rights[1:]]
+    verdicts = [(None, None), *zip(tests, holm([test.p_value for test in tests]))]
+    return Comparison(
+        systems=[
+            SystemScore(name, result.accuracy, result.accuracy_interval, result.kappa, result.macro_f1, *verdict)
+            for name, result, verdict in zip(names, results, verdicts)
+        ],
+        reference=names[0],
+        n_folds=parts.n_folds,
+        n_utterances=results[0].n_utterances,
+        n_dialogues=results[0].n_dialogues,
+        resampled=results[0].resampled,
+        warnings=(*parts.warnings, *[_SEES_CODES] * ("act-ngrams" in names)),
+    )

@@ -1,0 +1,138 @@
+"""Counts and rates of acts by group, and transitions between acts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+
+from dialact import formats
+from dialact.corpus import Bools, Corpus, Floats, Ints
+from dialact.errors import DialactError
+from dialact.model import Model
+from dialact.model.scores import MIN_DIALOGUES
+from dialact.options.study import Layout
+from dialact.study.groups import groups_of, number_groups
+from dialact.study.inference import resampled_sums
+
+_DECIMALS = 4
+
+
+def cross_table(rows: Ints, columns: Ints, n_rows: int, n_columns: int) -> Ints:
+    return np.bincount(rows.astype(np.int64) * n_columns + columns, minlength=n_rows * n_columns).reshape(n_rows, -1)
+
+
+def _rate_intervals(groups: Ints, dialogues: Ints, acts: Ints, n_groups: int, n_acts: int) -> tuple[Floats, Ints]:
+    """Shape (2, n_groups, n_acts), NaN for a group with too few dialogues to resample; and those numbers."""
+    stride = int(dialogues.max()) + 1
+    units, unit_of_row = np.unique(groups * stride + dialogues, return_inverse=True)
+    by_unit, sizes = (
+        cross_table(unit_of_row, acts, len(units), n_acts),
+        np.bincount(units // stride, minlength=n_groups),
+    )
+    bounds, ends = np.full((2, n_groups, n_acts), np.nan), sizes.cumsum()
+    for group in (sizes >= MIN_DIALOGUES).nonzero()[0]:
+        sums = resampled_sums(by_unit[ends[group] - sizes[group] : ends[group]].astype(np.float64))
+        bounds[:, group] = np.quantile(sums / sums.sum(1, keepdims=True), [0.025, 0.975], axis=0)
+    return bounds, sizes
+
+
+def _beside(groups: pl.DataFrame, numbers: Ints, columns: dict[str, Any]) -> pl.DataFrame:
+    table = pl.DataFrame(columns).with_columns(pl.selectors.float().fill_nan(None).round(_DECIMALS))
+    return groups[numbers].hstack(table) if groups.width else table
+
+
+@dataclass(frozen=True)
+class Filled:
+    """A corpus with its gaps filled by predictions."""
+
+    corpus: Corpus
+    is_predicted: Bools
+    remarks: list[str]
+
+    def counts(self, by: str | Sequence[str], layout: Layout) -> pl.DataFrame:
+        if layout not in get_args(Layout):
+            raise DialactError(f"--layout must be one of {', '.join(get_args(Layout))}, not {layout!r}.")
+        corpus = self.corpus
+        names = list(corpus.act_counts)
+        own = ["n_utterances", "n_predicted", "n_without_act", "n_dialogues", "act", "n", "rate", "low", "high"]
+        groups, numbers = number_groups(groups_of(corpus, by, own), len(corpus))
+        acts, n_groups = corpus.act_ids(names), int(numbers.max()) + 1
+        has_act = acts >= 0
+        n, n_guessed = (
+            cross_table(numbers[kept], acts[kept], n_groups, len(names)) for kept in (has_act, self.is_predicted)
+        )
+        totals, n_without = n.sum(1), np.bincount(numbers[~has_act], minlength=n_groups)
+        rates = n / np.where(totals, totals, np.nan)[:, None]
+        if layout != "long":
+            columns = {"n_utterances": totals, "n_predicted": n_guessed.sum(1), "n_without_act": n_without}
+            for name, values in zip(names, (n if layout == "counts" else rates).T):
+                columns[name + " (act)" * (name in columns or name in groups.columns)] = values
+            return _beside(groups, np.arange(n_groups), columns)
+        bounds, sizes = _rate_intervals(numbers[has_act], corpus.dialogue_of_row[has_act], acts[has_act], *n.shape)
+        each = np.arange(n_groups).repeat(len(names))
+        cells = {"n": n, "rate": rates, "low": bounds[0], "high": bounds[1], "n_predicted": n_guessed}
+        by_group = {"n_utterances": totals[each], "n_without_act": n_without[each], "n_dialogues": sizes[each]}
+        return _beside(groups, each, {"act": names * n_groups, **{k: v.ravel() for k, v in cells.items()}, **by_group})
+
+    def transitions(self, by: str | Sequence[str]) -> pl.DataFrame:
+        corpus = self.corpus
+        names = list(corpus.act_counts)
+        own = ["from", "to", "n", "probability", "expected", "residual"]
+        groups, numbers = number_groups(groups_of(corpus, by, own), len(corpus))
+        acts = corpus.act_ids(names)
+        kept = (acts[:-1] >= 0) & (acts[1:] >= 0) & (np.diff(corpus.dialogue_of_row) == 0)
+        pairs = pl.DataFrame({"group": numbers[1:], "from": acts[:-1], "to": acts[1:]}).filter(kept)
+        n = pl.col("n").cast(pl.Float64)
+        n_from, n_to, total = n.sum().over("group", "from"), n.sum().over("group", "to"), n.sum().over("group")
+        expected = n_from * n_to / total
+        spread = (expected * (1 - n_from / total) * (1 - n_to / total)).sqrt()
+        table = pairs.group_by(pl.all()).len("n").sort("group", "from", "to")
+        table = table.with_columns(
+            pl.col("from", "to").replace_strict(range(len(names)), names, return_dtype=pl.String),
+            probability=n / n_from,
+            expected=expected,
+            residual=pl.when(spread > 0).then((n - expected) / spread),
+        )
+        return _beside(groups, table["group"].to_numpy(), table[own].to_dict())
+
+
+def filled(data: Any, model: Model | None) -> Filled:
+    """Gaps are filled by the model, or else from a `predicted_act` column that `tag` wrote."""
+    given = formats.respell(model.read(data), model.acts) if model else formats.read(data)
+    corpus, remarks, guesses = given, list[str](), given.column("predicted_act")
+    if model and given.n_labelled < len(given):
+        prediction = model.predict(given)
+        guesses, remarks = prediction.labels, list(prediction.notices)
+    if guesses is not None:
+        corpus = given.with_acts(given.table["act"].fill_null(guesses.str.strip_chars().replace("", None)))
+    if not corpus.n_labelled:
+        raise DialactError("no utterance has an act. Name the act column with --act, or give a model with -m.")
+    if n_predicted := corpus.n_labelled - given.n_labelled:
+        remarks.append(
+            f"{n_predicted:,} of these {corpus.n_labelled:,} acts are predicted. Intervals leave out the model's errors; "
+            "`dialact counts --check` measures those."
+        )
+    if n_without := len(corpus) - corpus.n_labelled:
+        remarks.append(f"{n_without:,} of {len(corpus):,} utterances have no act, and are not counted.")
+    return Filled(corpus, (given.table["act"].is_null() & corpus.table["act"].is_not_null()).to_numpy(), remarks)
+
+
+def counts(
+    data: Any, *, by: str | Sequence[str] = (), model: Model | None = None, layout: Layout = "long"
+) -> pl.DataFrame:
+    """How often each act occurs in each group. Coded acts count as they are; `model` supplies the missing ones.
+
+    The long layout has a row for each group and act, zeros included. The others have a row for each group and a
+    column for each act. A rate is a share of the group's utterances that have an act.
+    """
+    return filled(data, model).counts(by, layout)
+
+
+def transitions(data: Any, *, by: str | Sequence[str] = (), model: Model | None = None) -> pl.DataFrame:
+    """How often one act directly follows another in a dialogue. A pair is in the group of its second utterance.
+
+    `residual` is the adjusted residual of lag sequential analysis: how far the count is from chance, as a z-score.
+    """
+    return filled(data, model).transitions(by)

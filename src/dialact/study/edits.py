@@ -1,0 +1,74 @@
+"""The effect of an edit: how two models differ in their rules and in their answers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dialact import formats
+from dialact.model import Model
+from dialact.model.difference import RuleChanges, rule_changes
+from dialact.rules import format_rule
+from dialact.study.groups import dialogue_names
+from dialact.study.overlap import overlap_warnings
+
+
+@dataclass(frozen=True)
+class Diff:
+    rules: RuleChanges
+    utterances: pl.DataFrame | None = None
+    """Those whose act changed: `utterance` (from 1), `dialogue`, `speaker`, `text`, the coded `act`, `before`, `after`
+    and `effect`, which is `fixed`, `broken`, `still wrong` or `uncoded`."""
+    n_utterances: int = 0
+    accuracy: tuple[float, float] | None = None
+    """Before and after, if any utterance is coded."""
+    warnings: tuple[str, ...] = ()
+
+    def n_with(self, effect: str) -> int:
+        return 0 if self.utterances is None else int((self.utterances["effect"] == effect).sum())
+
+    def to_dict(self) -> dict[str, Any]:
+        rules = {
+            "removed": list(map(format_rule, self.rules.removed)),
+            "added": list(map(format_rule, self.rules.added)),
+            "reweighted": [list(map(format_rule, pair)) for pair in self.rules.reweighted],
+            "n_kept": self.rules.n_kept,
+        }
+        if self.utterances is None:
+            return rules
+        counts = {"n_utterances": self.n_utterances, "n_fixed": self.n_with("fixed"), "n_broken": self.n_with("broken")}
+        return (
+            rules
+            | counts
+            | {"accuracy": self.accuracy, "changed": self.utterances.to_dicts(), "warnings": self.warnings}
+        )
+
+
+def diff(old: Model, new: Model, data: Any = None) -> Diff:
+    """The rules that differ and, with `data`, the utterances that get another act."""
+    if data is None:
+        return Diff(rule_changes(old, new))
+    corpus = formats.respell(new.read(data), new.acts)
+    table = pl.DataFrame(
+        {
+            "utterance": np.arange(1, len(corpus) + 1),
+            "dialogue": dialogue_names(corpus).gather(corpus.dialogue_of_row),
+            **corpus.table["speaker", "text", "act"].to_dict(),
+            "before": old.predict(corpus).labels,
+            "after": new.predict(corpus).labels,
+        }
+    )
+    was_right, is_right = (pl.col(name) == pl.col("act") for name in ("before", "after"))
+    effect = (
+        pl.when(pl.col("act").is_null()).then(pl.lit("uncoded"))
+        .when(is_right).then(pl.lit("fixed"))
+        .when(was_right).then(pl.lit("broken"))
+        .otherwise(pl.lit("still wrong"))
+    )  # fmt: skip
+    changed = table.filter(pl.col("before").ne_missing(pl.col("after"))).with_columns(effect=effect)
+    if not corpus.n_labelled:
+        return Diff(rule_changes(old, new), changed, len(corpus))
+    accuracy = table.select(was_right.sum() / corpus.n_labelled, is_right.sum() / corpus.n_labelled).row(0)
+    warnings = overlap_warnings(new, corpus) or overlap_warnings(old, corpus)
+    return Diff(rule_changes(old, new), changed, len(corpus), accuracy, tuple(warnings))

@@ -1,0 +1,50 @@
+"""Accuracy as a model's rules are added."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from dialact.corpus import Corpus
+from dialact.model import Model
+from dialact.model.model import batches
+from dialact.model.stages import Committee, RuleList, Stage
+
+_N_SIZES = 14
+_MOST_CODED = 30_000
+"""A larger corpus is sampled by dialogue, because the model runs once for each size."""
+
+
+class Growth(NamedTuple):
+    n_rules: list[int]
+    accuracy: list[float]
+    n_utterances: int
+
+
+def first_rules(model: Model, n_rules: int) -> Model:
+    """The model cut after `n_rules` in the file's order, with no weight refitted. A committee's members grow in turn."""
+    stages: list[Stage] = []
+    for stage in model.stages:
+        if isinstance(stage, Committee):
+            turns = sorted((i, m) for m, member in enumerate(stage.members) for i in range(len(member.rules)))
+            sizes = np.bincount([m for _, m in turns[:n_rules]], minlength=len(stage.members))
+            stages.append(Committee(tuple(RuleList(own.rules[:size]) for own, size in zip(stage.members, sizes))))
+        else:
+            stages.append(replace(stage, rules=stage.rules[:n_rules]))  # type: ignore[arg-type]
+        n_rules -= len(stages[-1].rules)
+    act_counts = {act: model.act_counts.get(act, 0) for act in model.acts}
+    kept = tuple(stage for stage in stages if stage.rules)
+    return replace(model, stages=kept, act_counts=act_counts, revise_from=None, forecast=None)
+
+
+def growth(model: Model, corpus: Corpus) -> Growth:
+    coded = np.unique(corpus.dialogue_of_row[corpus.table["act"].is_not_null().to_numpy()])
+    corpus = corpus.select(coded[:: -(-corpus.n_labelled // _MOST_CODED)])
+    model = model.for_corpus(corpus)
+    sizes = np.unique(np.geomspace(1, len(model.rules) + 1, _N_SIZES).round().astype(int) - 1).tolist()
+    parts = [(model.frame(batch), batch.act_ids(model.acts)) for batch in batches(corpus)]
+    accuracy = []
+    for size in sizes:
+        cut = first_rules(model, size)
+        accuracy.append(sum(int((cut.run(frame).acts[:-1] == gold).sum()) for frame, gold in parts) / corpus.n_labelled)
+    return Growth(sizes, accuracy, corpus.n_labelled)

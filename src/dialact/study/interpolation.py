@@ -1,0 +1,80 @@
+"""Conditional probabilities smoothed by deleted interpolation (Jelinek and Mercer 1980)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dialact.corpus import Floats, Ints
+from dialact.features.keys import STEP, Keys, KeyTable
+
+_N_BUCKETS = 24
+_N_ITERATIONS = 15
+
+
+def joint(*columns: Ints) -> Keys:
+    """One well-mixed key for each row of the columns."""
+    keys = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        keys = (keys + column.astype(np.uint64) + np.uint64(1)) * np.uint64(STEP)
+        keys ^= keys >> np.uint64(29)
+    return keys
+
+
+class _Tally:
+    def __init__(self, keys: Keys) -> None:
+        distinct, self._counts = np.unique(keys, return_counts=True)
+        self._table = KeyTable(distinct)
+
+    def __getitem__(self, keys: Keys) -> Floats:
+        counts, (found, positions) = np.zeros(len(keys)), self._table.find(keys)
+        counts[found] = self._counts.take(positions)
+        return counts
+
+
+def _estimate(n_events: Floats, n_contexts: Floats) -> tuple[Floats, Ints]:
+    """Relative frequencies, and buckets of contexts that were seen about as often. Bucket 0 was never seen."""
+    return n_events / np.maximum(n_contexts, 1), np.minimum(np.frexp(n_contexts)[1], _N_BUCKETS - 1)
+
+
+class Interpolated:
+    """P(event | contexts), where `contexts` run from the most general to the most specific.
+
+    Each context's relative frequency is mixed with the estimate from the contexts before it, down to a uniform one.
+    The mixing weights maximise the likelihood of each of `parts` under the counts of the other parts.
+    """
+
+    def __init__(self, events: Ints, contexts: Sequence[Keys], parts: Ints, n_events: int) -> None:
+        self._uniform = 1 / n_events
+        self._tallies: list[tuple[_Tally, _Tally]] = []
+        deleted = []
+        for context in contexts:
+            keys = joint(context, events), context
+            self._tallies.append((_Tally(keys[0]), _Tally(keys[1])))
+            inside = [joint(own, parts) for own in keys]
+            counts = [tally[own] - _Tally(part)[part] for tally, own, part in zip(self._tallies[-1], keys, inside)]
+            deleted.append(_estimate(*counts))
+        self.weights = np.full((len(contexts), _N_BUCKETS), 0.5)
+        self.weights[:, 0] = 0
+        for _ in range(_N_ITERATIONS):
+            self._improve(deleted)
+
+    def _mixtures(self, estimates: Sequence[tuple[Floats, Ints]]) -> list[Floats]:
+        mixtures = [np.full(len(estimates[0][0]), self._uniform)]
+        for weights, (frequencies, buckets) in zip(self.weights, estimates):
+            mixtures.append(mixtures[-1] + weights.take(buckets) * (frequencies - mixtures[-1]))
+        return mixtures[1:]
+
+    def _improve(self, estimates: Sequence[tuple[Floats, Ints]]) -> None:
+        """One step of expectation-maximisation. Half an imagined case each way keeps a weight off 0 and 1."""
+        mixtures = self._mixtures(estimates)
+        passed_down = 1 / mixtures[-1]
+        for weights, (frequencies, buckets), mixture in reversed(list(zip(self.weights, estimates, mixtures))):
+            own = weights.take(buckets)
+            used = np.bincount(buckets, passed_down * own * frequencies, _N_BUCKETS)
+            reached = np.bincount(buckets, passed_down * mixture, _N_BUCKETS)
+            weights[1:] = ((used + 0.5) / (reached + 1))[1:]
+            passed_down = passed_down * (1 - own)
+
+    def probability(self, events: Ints, contexts: Sequence[Keys]) -> Floats:
+        pairs = zip(self._tallies, contexts)
+        return self._mixtures([_estimate(both[joint(keys, events)], alone[keys]) for (both, alone), keys in pairs])[-1]
