@@ -1,5 +1,6 @@
 """From stretches of speech, cut wherever a screen or a recogniser needed, to sentences."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,6 +86,7 @@ def source_of_cues(cues: Sequence[Cue], path: Path, join: bool, notes: Sequence[
     """A row for each cue or, with `join`, for each sentence."""
     if any(len(cue.text) > MAX_UTTERANCE for cue in cues):
         raise DialactError(TOO_LONG, path)
+    cues = [cue._replace(text=unicodedata.normalize("NFC", cue.text)) for cue in cues]
     rows = sentences_in(cues) if join else cues
     if join:
         made = f"Made {counted(len(rows), 'sentence')} of {counted(len(cues), 'cue')}. --split none keeps the cues."

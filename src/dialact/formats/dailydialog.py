@@ -1,5 +1,6 @@
 """DailyDialog: a dialogue to a line, with its acts on the same line of a sibling file."""
 
+import re
 from itertools import zip_longest
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from dialact.formats.source import SPOKEN_ROLES, Source, counted, split_lines
 from dialact.options.reading import ReadOptions
 
 ACTS = {"1": "inform", "2": "question", "3": "directive", "4": "commissive"}
+# XDailyDialog ends each line with its topic, acts and emotions.
+_INLINE = re.compile(r"\t\d++ *+\t([\d ]++)\t[\d ]*+$")
 
 
 def _act_file(path: Path) -> Path:
@@ -26,9 +29,11 @@ def parse(text: str, path: Path, options: ReadOptions) -> list[Source]:
     codes = [line.split() for line in split_lines(read_text(sibling)) if line.strip()] if is_coded else []
     if is_coded and len(codes) != len(dialogues):
         raise DialactError(f"has {counted(len(codes), 'line')} for the {len(dialogues):,} of {path.name}.", sibling)
-    rows, lines, uneven = [], [], []
+    rows, lines, uneven, has_inline = [], [], [], False
     for dialogue, (number, line) in enumerate(dialogues.items(), 1):
         acts = codes[dialogue - 1] if is_coded else []
+        if inline := _INLINE.search(line):
+            line, acts, has_inline = line[: inline.start()], inline[1].split(), True
         texts = [part.strip() for part in line.rstrip().removesuffix("__eou__").split("__eou__")]
         if len(acts) != len(texts):
             uneven.append(number)
@@ -37,7 +42,7 @@ def parse(text: str, path: Path, options: ReadOptions) -> list[Source]:
             rows.append((str(dialogue), "AB"[turn % 2], words, ACTS.get(act, act)))
             lines.append(number)
     notes: tuple[str, ...] = ()
-    if not is_coded:
+    if not (is_coded or has_inline):
         notes = ("Found no dialogues_act file beside it, so nothing is coded.",)
     elif uneven:
         notes = (

@@ -22,12 +22,11 @@ from dialact.formats.cells import as_text
 from dialact.formats.codes import Codes
 from dialact.formats.grid import TOP, Header, find_header, name_score, table_of
 from dialact.formats.limits import MAX_UTTERANCE, TOO_LONG, check_size
-from dialact.formats.source import Source
+from dialact.formats.source import Source, without_fence
 from dialact.options.reading import ReadOptions
 
 _BOM = "\ufeff"
 _SAMPLE = 16_384
-_FENCE = re.compile(r"\A\s*```\w*[ \t]*(?=[\r\n])|(?<=[\r\n])```\s*\Z")
 _STRAY_QUOTE = (
     'a quote (") opens a cell and does not close it. Remove it, or put the cell in quotes and double it ("").'
 )
@@ -171,9 +170,10 @@ def parse(data: bytes, path: Path, options: ReadOptions) -> Source:
     if not options.encoding and (grid := _plain_grid(data, layout)) is not None:
         grid = formulas.unescape(grid)
         return _source(grid, find_header(grid.head(TOP).rows(), options), layout, path, None)
-    text = _FENCE.sub("", decode(data, path, options.encoding))
+    text = decode(data, path, options.encoding)
     # Excel needs the mark to open UTF-8, which a file in another encoding becomes.
-    has_bom = layout.has_bom or (text.encode(errors="replace")[:_SAMPLE] != data[:_SAMPLE] and b"```" not in data[:99])
+    has_bom = text.encode(errors="replace") != data
+    text = without_fence(text)
     layout = replace(_layout(text[:_SAMPLE], path, options), has_bom=has_bom)
     grid, lines = _careful_grid(text, layout, path)
     grid = formulas.unescape(grid)

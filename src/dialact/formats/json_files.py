@@ -14,7 +14,7 @@ from dialact.files import open_bytes, read_text
 from dialact.formats import whisper
 from dialact.formats.codes import Codes
 from dialact.formats.records import TOO_DEEP, Unpacked, inner_list, table_of_records, utterances_in
-from dialact.formats.source import Source
+from dialact.formats.source import Source, without_fence
 from dialact.options.reading import ReadOptions
 
 _SPACE = re.compile(r"\s*")
@@ -59,7 +59,7 @@ def _source(values: list[Any], layout: Layout, path: Path, first: int = 1) -> So
 
 
 def parse(text: str, path: Path, options: ReadOptions) -> list[Source]:
-    values = values_in(text, path)
+    values = values_in(text := without_fence(text), path)
     if len(values) == 1 and options.split != "none" and (segments := whisper.segments_in(values[0])):
         return [whisper.source_of(segments, path, options)]
     return [_source(values, Layout(text, is_whole=True), path)]

@@ -58,9 +58,14 @@ def merge_note(spellings: Mapping[str, str], what: str) -> list[str]:
     return [f"Merged {counted(len(merged), 'spelling')} of {what}: {examples}{'; and more' * (len(merged) > 3)}."]
 
 
+def _speaker_key(name: str) -> str:
+    folded = unicodedata.normalize("NFKC", tidy(name)).casefold()
+    return folded.rstrip(":.") or folded
+
+
 def merge_speakers(speakers: pl.Series) -> tuple[pl.Series, list[str]]:
-    spellings = commonest_spellings(counts_of(speakers), lambda name: tidy(name).casefold().removesuffix(":"))
-    return renamed(speakers, spellings), merge_note(spellings, "speakers, differing only in letter case or a colon")
+    spellings = commonest_spellings(counts_of(speakers), _speaker_key)
+    return renamed(speakers, spellings), merge_note(spellings, "speakers, differing only in letter case or a last mark")
 
 
 def merge_labels(

@@ -40,6 +40,7 @@ def _acts(file: Path, labels: dict[str, str]) -> Iterator[tuple[Any, ...]]:
                 raise DialactError("an act points to words that its file of words lacks.", file, act.sourceline)
             span += words[places[ids[0]] : places[ids[-1]] + 1]
         kinds = [name for link in act.iterchildren(f"{_NITE}pointer") for name in _ID.findall(link.get("href", ""))]
+        span = [node for node in span if node.tag == "w"] or span
         try:
             starts, ends = (
                 [float(node.get(key)) for node in span if node.get(key)] for key in ("starttime", "endtime")

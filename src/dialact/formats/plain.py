@@ -1,5 +1,6 @@
 """Text files, whose format only their content tells."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from dialact.errors import DialactError
 from dialact.files import decode, read_bytes
 from dialact.formats import captions, conll, piped, registry, turns
 from dialact.formats.grid import name_score
-from dialact.formats.source import Source, split_lines
+from dialact.formats.source import Source, split_lines, without_fence
 from dialact.options.reading import ReadOptions
 
 _OPENINGS = {
@@ -29,7 +30,16 @@ def transcript(text: str, path: Path, options: ReadOptions) -> list[Source]:
     return turns.parse(lines, path, options)
 
 
-def _is_table(top: list[str], options: ReadOptions) -> bool:
+def _has_even_cells(top: list[str]) -> bool:
+    """Whether the lines are a table with no header. Prose has a space after each comma."""
+    lines = [line for line in top if line.strip()]
+    if len(lines) < 2 or turns.NAMED.match(lines[0].partition("\t")[0].partition(",")[0].partition(";")[0]):
+        return False
+    rows = ([*csv.reader(lines, delimiter=separator)] for separator in "\t,;|")
+    return any(len({*map(len, cells)}) == 1 and len(cells[0]) > 1 and cells[0][1][:1] != " " for cells in rows)
+
+
+def _has_header(top: list[str], options: ReadOptions) -> bool:
     rows = (line.split(separator) for line in top[:10] for separator in "\t,;|")
     return any(len(row) > 1 and name_score(row, options) > 1 and ":" not in row[0] for row in rows)
 
@@ -38,20 +48,19 @@ def read(path: Path, options: ReadOptions) -> list[Source]:
     data = read_bytes(path)
     if data.startswith(_NOT_TEXT):
         raise DialactError(f"is in no format that dialact reads. Save it as one of {' '.join(registry.FORMATS)}.", path)
-    text = decode(data, path, options.encoding)
+    text = without_fence(decode(data, path, options.encoding))
     for name, opening in _OPENINGS.items():
         if re.search(opening, text[:4096]):
             sources: list[Source] = registry.module(name).parse(text, path, options)
             return sources
     top = split_lines(text[:65_536])[:_TOP]
     top = top[:-1] if len(top) > 2 else top
-    if _is_table(top, options):
+    if _has_header(top, options):
         return [registry.module("delimited").parse(data, path, options)]
     if piped.fits(top):
         return piped.parse(text, path, options)
     if conll.fits(top):
         return conll.parse(text, path, options)
-    filled = [line for line in top if line.strip()]
-    if len({line.count("\t") for line in filled}) == 1 and "\t" in filled[0] and ":\t" not in filled[0]:
+    if _has_even_cells(top):
         return [registry.module("delimited").parse(data, path, options)]
     return transcript(text, path, options)

@@ -86,9 +86,10 @@ class _Guess:
         if found := self.best_named("text", has_words):
             return self.only("text", found)
         others = [name for name in self.free if all(names.rank(name, role) is None for role in ("act", "speaker"))]
-        wordy = {
-            name: n * self.values(name).drop_nulls().n_unique() for name in others if (n := self.n_words(name)) > 1
-        }
+        varied = {name: self.values(name).drop_nulls().n_unique() for name in others}
+        # A title or a topic has words too, but the same ones row after row.
+        wordy = {name: n * self.n_words(name) for name, n in varied.items() if n > min(0.2 * len(self.sample), 50)}
+        wordy = {name: n for name, n in wordy.items() if n > varied[name]}
         if not wordy:
             raise self.source.error(f"has no column of text among {listed(self.table.columns)}. Name it with --text.")
         return self.only("text", [name for name in wordy if wordy[name] > 0.5 * max(wordy.values())])

@@ -1,5 +1,6 @@
 """What every reader returns."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,3 +80,10 @@ def located(notes: Iterable[tuple[str, str]], n_files: int) -> list[str]:
             f"There are {len(lines) - MOST_NOTES:,} more notes on single files. Inspect one to see its own."
         ]
     return lines
+
+
+def without_fence(text: str) -> str:
+    """The text without the ``` lines that come along when it is copied from a chat or a README."""
+    if not (opening := re.match(r"\s*```\w*[ \t]*(?=[\r\n])", text)):
+        return text
+    return text[opening.end() :].rstrip().removesuffix("```")

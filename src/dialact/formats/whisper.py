@@ -20,7 +20,10 @@ def segments_in(document: Any) -> list[dict[str, Any]] | None:
 
 
 def _time(value: Any) -> float | None:
-    return float(value) if isinstance(value, int | float) and abs(value) < 1e12 and math.isfinite(value) else None
+    try:
+        return float(value) if math.isfinite(float(value)) else None
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _cue(segment: dict[str, Any]) -> Cue:
