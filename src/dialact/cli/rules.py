@@ -37,7 +37,7 @@ def rules(
     model
         Model file. Default: the built-in model.
     act
-        Only rules that give, replace or weigh this act. Repeat it for several.
+        Only rules that give or replace this act, or favour it most. Repeat it for several.
     word
         Only rules that quote this word or phrase. Repeat it for several.
     top

@@ -62,8 +62,11 @@ def coverage(result: Evaluation) -> Chart:
 def calibration(confidence: Floats, right: Bools) -> Chart:
     """Of coded utterances."""
     bins = np.minimum((confidence * _N_BINS).astype(np.intp), _N_BINS - 1)
+    fewest = max(len(bins) // 200, 1)  # A handful of utterances would draw the eye as much as thousands.
     sums = zip(np.bincount(bins).tolist(), np.bincount(bins, confidence).tolist(), np.bincount(bins, right).tolist())
-    points = [(c / n, r / n, f"Confidence {c / n:.2f}: {r / n:.1%} of {n:,} are right") for n, c, r in sums if n]
+    points = [
+        (c / n, r / n, f"Confidence {c / n:.2f}: {r / n:.1%} of {n:,} are right") for n, c, r in sums if n >= fewest
+    ]
     caption = "Accuracy at each confidence. Below the diagonal, the model is too sure."
     return _chart(("Calibration", caption, "Confidence"), [(x, f"{x:.0%}") for x in _FIFTHS], points, diagonal=True)
 

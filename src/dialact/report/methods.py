@@ -32,7 +32,7 @@ def _training(model: Model) -> Iterator[str]:
     record = model.training
     n_coded = record.get("coded_utterances", record.get("utterances", ""))
     if n_coded.isdecimal() and "coded_utterances" in record:
-        yield f"It was trained on {counted(int(n_coded), 'coded utterance')} and on uncoded ones that it labelled itself."
+        yield f"It was trained on {counted(int(n_coded), 'coded utterance')} and on automatically labelled ones."
     elif n_coded.isdecimal() and record.get("dialogues", "").isdecimal():
         sizes = counted(int(n_coded), "coded utterance"), counted(int(record["dialogues"]), "dialogue")
         yield f"It was trained on {sizes[0]} from {sizes[1]}."
@@ -54,8 +54,9 @@ def methods(model: Model, result: Evaluation | None, design: str = "") -> str:
         return " ".join([*sentences, "Its accuracy on these dialogues was not measured."])
     low, high = result.accuracy_interval
     sentences.append(
-        f"{design} ({counted(result.n_utterances, 'coded utterance')}), accuracy was {result.accuracy:.1%} (95% bootstrap "
-        f"interval over {result.resampled}, {low:.1%} to {high:.1%}), Cohen's κ was {result.kappa:.2f} and macro-averaged "
-        f"F1 was {result.macro_f1:.2f}. Always choosing the commonest act gave {result.baseline:.1%}."
+        f"{design} ({counted(result.n_utterances, 'coded utterance')}), accuracy was {result.accuracy:.1%} "
+        f"(95% bootstrap interval over {result.resampled}, {low:.1%} to {high:.1%}), Cohen's κ was "
+        f"{result.kappa:.2f} and macro-averaged F1 was {result.macro_f1:.2f}. "
+        f"Always choosing the commonest act gave {result.baseline:.1%}."
     )
     return " ".join(sentences)

@@ -48,8 +48,8 @@ def comparison(result: "Comparison") -> str:
 
     header = ["System", "Accuracy", "95% interval", "Kappa", "Macro-F1", "Difference", "95% interval", "p"]
     legend = (
-        f"{result.n_utterances:,} utterances in {result.n_dialogues:,} dialogues, in the same {result.n_folds} folds for "
-        f"every system. Differences are points of accuracy from {result.reference}.\n"
+        f"{result.n_utterances:,} utterances in {result.n_dialogues:,} dialogues, in the same {result.n_folds} folds "
+        f"for every system. Differences are points of accuracy from {result.reference}.\n"
         f"p is from a paired permutation test over {result.resampled}, with Holm's correction."
     )
     return _with_warnings([table(header, map(row, result.systems)), legend], result.warnings)
@@ -111,7 +111,7 @@ def tracking(result: "Tracking") -> str:
     rows = (
         [
             *(a.act, f"{a.n_coded:,}", f"{a.n_predicted:,}", percent(a.bias, "+")),
-            f"{percent(a.low, '+')} to {percent(a.high, '+')}",
+            _range(a.bias_interval, lambda bias: percent(bias, "+")),
             *(decimal(a.count_correlation, 2), decimal(a.rate_correlation, 2), decimal(a.mean_absolute_error, 1)),
             a.verdict and f"{a.verdict}-counted",
         ]

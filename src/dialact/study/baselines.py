@@ -21,9 +21,9 @@ from dialact.training.folds import tuning_folds
 
 _N_PARTS = 5
 _N_SPEAKERS = 20
-_SCALES = (1.0, 0.7, 0.5, 0.35, 0.25, 0.15)
+_SCALES = (1.0, 1.4, 0.7, 0.5, 0.35, 0.25, 0.15)
 """Powers of the words' likelihood to try. N-grams are overconfident, and would drown the acts' context."""
-_PRUNING = (4.0, 2.0, 1.0)
+_PRUNING, _PRUNING_WHEN_FEW, _FEW = (8.0, 4.0, 2.0), (2.0, 1.0, 0.25), 2000
 """The least impurity, in utterances, that a branch of the tree must remove for each leaf."""
 _N_PHRASES = 4000
 
@@ -142,7 +142,7 @@ class NGrams:
             belief[row] *= behind
             behind = np.ones(self.n_acts) if is_first[row] else steps[talk.turns[row]] @ (emitted[row] * behind)
             behind /= behind.sum()
-        return belief.argmax(1)  # type: ignore[no-any-return]
+        return belief.argmax(1)
 
 
 class Tree:
@@ -214,8 +214,8 @@ class Baselines:
         elif system == "hmm":
             acts = self._ngrams.forward_backward(talk, self._best(_SCALES, self._trial_ngrams.forward_backward))
         else:
-            tree = Tree(self._training)
+            tree, choices = Tree(self._training), _PRUNING_WHEN_FEW if len(self._coded) < _FEW else _PRUNING
             acts = tree.tag(
-                talk, self._coded, self._best(_PRUNING, lambda own, choice: tree.tag(own, self._rest, choice))
+                talk, self._coded, self._best(choices, lambda own, choice: tree.tag(own, self._rest, choice))
             )
         return pl.Series("label", self._acts).gather(acts)

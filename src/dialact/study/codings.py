@@ -94,14 +94,24 @@ def _from_files(corpora: dict[str, Corpus], notes: list[str]) -> tuple[Corpus, l
     return first, found
 
 
+def _read_with_columns(data: Any, coders: Sequence[str], options: dict[str, Any]) -> Corpus:
+    """Named as acts, the coders' columns cannot be taken for speakers or text."""
+    try:
+        return formats.read(data, **options | {"act": tuple(coders)})
+    except DialactError as error:
+        raise DialactError(str(error).replace("--act", "--coder")) from error
+
+
 def read_codings(data: Any, coders: Sequence[str] = (), remembered: Roles | None = None, **options: Any) -> Codings:
     """`coders` are columns. Without them, the data have a row for each coder, or each input is one coder's."""
     settings = ReadOptions.of(options)
     # The map is applied below, once, to the labels of all coders.
-    plain = options | {"remembered": remembered, "label_map": None, "exact_labels": True}
-    corpus = formats.read(data, **plain)
-    notes = [note for note in corpus.notes if not (coders and note.startswith("Read no acts"))]
-    found = _from_columns(corpus, [coders] if isinstance(coders, str) else coders) or _from_rows(corpus)
+    plain: dict[str, Any] = options | {"remembered": remembered, "label_map": None, "exact_labels": True}
+    coders = [coders] if isinstance(coders, str) else coders
+    corpus = _read_with_columns(data, coders, plain) if coders else formats.read(data, **plain)
+    # The reader's notes on acts are about the one act that it picks for each row.
+    notes = [note for note in corpus.notes if not (coders and ("act = " in note or "The first is used" in note))]
+    found = _from_columns(corpus, coders) or _from_rows(corpus)
     if not found and isinstance(data, list | tuple) and all(isinstance(path, str | os.PathLike) for path in data):
         corpus, found = _from_files({str(path): formats.read(path, **plain) for path in data}, notes)
     votes = pl.concat(found or [_votes(np.arange(len(corpus)), "coded", corpus.table["act"])])

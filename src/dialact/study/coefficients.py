@@ -6,7 +6,7 @@ from dialact.corpus import Floats, Ints
 
 
 def _corrected(observed: Floats, chance: Floats) -> Floats:
-    return (observed - chance) / np.where(chance < 1 - 1e-12, 1 - chance, np.nan)  # type: ignore[no-any-return]
+    return (observed - chance) / np.where(chance < 1 - 1e-12, 1 - chance, np.nan)
 
 
 def cohen_kappa(first: Ints, second: Ints) -> float:
@@ -33,7 +33,7 @@ class Sums:
     @property
     def observed(self) -> Floats:
         """The share of an item's pairs of coders that agree, averaged over items."""
-        return self.agreeing.sum(-1) / self.shares.sum(-1)  # type: ignore[no-any-return]
+        return self.agreeing.sum(-1) / self.shares.sum(-1)
 
     @property
     def fleiss_kappa(self) -> Floats:

@@ -111,8 +111,8 @@ def filled(data: Any, model: Model | None) -> Filled:
         raise DialactError("no utterance has an act. Name the act column with --act, or give a model with -m.")
     if n_predicted := corpus.n_labelled - given.n_labelled:
         remarks.append(
-            f"{n_predicted:,} of these {corpus.n_labelled:,} acts are predicted. Intervals leave out the model's errors; "
-            "`dialact counts --check` measures those."
+            f"{n_predicted:,} of these {corpus.n_labelled:,} acts are predicted. Intervals leave out the model's "
+            "errors; `dialact counts --check` measures those."
         )
     if n_without := len(corpus) - corpus.n_labelled:
         remarks.append(f"{n_without:,} of {len(corpus):,} utterances have no act, and are not counted.")

@@ -22,7 +22,7 @@ class Growth(NamedTuple):
 
 
 def first_rules(model: Model, n_rules: int) -> Model:
-    """The model cut after `n_rules` in the file's order, with no weight refitted. A committee's members grow in turn."""
+    """The model cut after `n_rules` in the file's order, not refitted. A committee's members grow in turn."""
     stages: list[Stage] = []
     for stage in model.stages:
         if isinstance(stage, Committee):

@@ -60,7 +60,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     """The p-values adjusted for testing all of them (Holm 1979)."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)[order.argsort()].tolist()  # type: ignore[no-any-return]
+    return np.minimum(adjusted, 1)[order.argsort()].tolist()
 
 
 def are_right(corpus: Corpus, labels: pl.Series) -> Bools:

@@ -8,7 +8,7 @@ from dialact.corpus import Floats, Ints
 from dialact.features.keys import STEP, Keys, KeyTable
 
 _N_BUCKETS = 24
-_N_ITERATIONS = 15
+_N_ITERATIONS = 25
 
 
 def joint(*columns: Ints) -> Keys:

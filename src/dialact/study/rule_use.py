@@ -17,7 +17,6 @@ from dialact.formats.labels import label_key
 from dialact.formats.source import listed
 from dialact.model import Model
 from dialact.model.model import batches
-from dialact.model.stages import acts_named
 from dialact.model.trace import Fired, Layout, Trace
 from dialact.rules import AnyRule, Condition, Rule, format_rule
 from dialact.study.overlap import overlap_warnings
@@ -26,7 +25,7 @@ _ROWS_AT_ONCE = 4096
 
 
 def find_rules(model: Model, acts: Sequence[str] = (), words: Sequence[str] = ()) -> list[int]:
-    """The positions of the rules that name one of `acts` and quote one of `words`, or a class that holds it."""
+    """The positions of the rules that claim or replace one of `acts`, and quote one of `words` or its class."""
     by_key = {label_key(act): act for act in model.acts}
     for act in (act for act in acts if label_key(act) not in by_key):
         known = list(filter(None, model.acts))
@@ -45,7 +44,7 @@ def find_rules(model: Model, acts: Sequence[str] = (), words: Sequence[str] = ()
         return any(f" {' '.join(phrase)} " in f" {' '.join(own)} " for phrase in phrases)
 
     def names(rule: AnyRule) -> bool:
-        return not wanted.isdisjoint(acts_named(rule)) or (isinstance(rule, Rule) and rule.source in wanted)
+        return claim(rule)[0] in wanted or (isinstance(rule, Rule) and rule.source in wanted)
 
     return [
         position

@@ -23,8 +23,7 @@ class ActTracking:
     n_predicted: int
     bias: float | None
     """Predicted over coded, less 1: 0.1 means 10% too many."""
-    low: float | None
-    high: float | None
+    bias_interval: tuple[float, float] | None
     verdict: Literal["over", "under", ""]
     """Given where the 95% interval of the difference excludes zero."""
     count_correlation: float | None
@@ -47,7 +46,10 @@ class Tracking:
         return asdict(self)
 
     def table(self) -> pl.DataFrame:
-        return pl.DataFrame(list(map(asdict, self.acts)), infer_schema_length=None)
+        rows = [
+            asdict(act) | dict(zip(("bias_low", "bias_high"), act.bias_interval or (None, None))) for act in self.acts
+        ]
+        return pl.DataFrame(rows, infer_schema_length=None).drop("bias_interval")
 
 
 def _correlations(x: Floats, y: Floats) -> Floats:
@@ -74,7 +76,7 @@ def track(corpus: Corpus, labels: pl.Series, warnings: tuple[str, ...] = ()) -> 
             int(coded[:, i].sum()),
             int(predicted[:, i].sum()),
             defined(predicted[:, i].sum() / coded[:, i].sum() - 1),
-            *(interval(predicted_sums[:, i] / coded_sums[:, i] - 1) or (None, None)),
+            interval(predicted_sums[:, i] / coded_sums[:, i] - 1),
             "over" if lows[i] > 0 else "under" if highs[i] < 0 else "",
             defined(of_counts[i]),
             defined(of_rates[i]),

@@ -105,11 +105,12 @@ function showConfusions(table) {
     const shade = 0.05 + 0.85 * Math.sqrt(rows.length / totals.get(truth));
     button.style.background = `rgb(${truth === answer ? "36 86 199" : "214 84 24"} / ${shade})`;
     if (shade > 0.65) button.style.color = "white";
-    button.onclick = () => {
+    button.onclick = (event) => {
       press(table, button);
       find("#cell h3").textContent = `${title}, most confident first`;
       const sorted = rows.toSorted((a, b) => confidence[b] - confidence[a]);
       paginate(find("#cell"), sorted, (row) => make("li", {}, example(row)), 20);
+      if (event) find("#cell h3").scrollIntoView({ block: "nearest" });
     };
     const size = truth === answer ? 0 : rows.length;
     if (size > first.size) first = { size, button };

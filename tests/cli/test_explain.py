@@ -1,0 +1,39 @@
+import json
+
+import pytest
+
+
+@pytest.fixture
+def explain(command, tmp_path):
+    (tmp_path / "m.rules").write_text("da:_>say.\nda:say>answer <- u_first:why@[-1] & u_mem:because@[0].\n")
+    (tmp_path / "talk.csv").write_text("speaker,text,act\nA,Why not?,ask\nB,Just because.,answer\nA,Fine,\n")
+    return lambda *more: command("explain", tmp_path / "talk.csv", "-m", tmp_path / "m.rules", *more)
+
+
+def test_rules_appear_in_order_with_their_words_marked(explain):
+    lines = explain("--utterance", 2)[1].splitlines()
+    assert lines[:2] == ["Utterance 2, in talk, coded answer", "B: Just [because]."]
+    assert [line.split("  rule")[0].strip() for line in lines[4:]] == [
+        "no act > say",
+        "say > answer",
+        "(1 back) [Why] not?",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("filters", "numbers"),
+    [
+        ([], [1, 2, 3]),
+        (["--wrong"], [1]),
+        (["--containing", "FINE"], [3]),
+        (["--containing", "("], []),
+        (["--least-confident", 1], [1]),
+    ],
+)
+def test_filters(explain, filters, numbers):
+    assert [found["utterance"] for found in json.loads(explain("--json", *filters)[1])["explanations"]] == numbers
+
+
+def test_an_utterance_out_of_range_is_refused(explain):
+    status, _, err = explain("--utterance", 0)
+    assert (status, "between 1 and 3" in err) == (2, True)
