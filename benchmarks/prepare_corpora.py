@@ -67,7 +67,7 @@ def mrda(sources: Path) -> Splits:
 
 def ami(sources: Path) -> Splits:
     table = read(sources / "DialogueAct-Tagger/data/AMI/corpus", "start", "end")
-    table = table.filter(pl.col("act").is_not_null(), ~pl.col("text").str.starts_with("["))
+    table = table.filter(pl.col("act").is_not_null(), pl.col("text").str.contains(r"^[^\[]*(\w|\.\.\.)"))
     series = DIALOGUE.str.head(6)
     return by_rule(table, series.is_in(["ES2011", "IS1008", "TS3004"]), series.is_in(["ES2004", "IS1009", "TS3003"]))
 

@@ -48,10 +48,12 @@ def _merge_by_time(table: pl.DataFrame, sources: Sequence[Source]) -> pl.DataFra
 
 def _dialogue_numbers(table: pl.DataFrame, keys: list[str]) -> tuple[Ints, Ints]:
     """Where each run of rows from one dialogue starts, and its dialogue's number in order of appearance."""
-    changes = pl.any_horizontal(pl.col(key).ne_missing(pl.col(key).shift()) for key in keys)
-    runs = table.select(pl.arg_where(changes)).to_series().to_numpy().astype(np.int64)
+    changes = [table[key][1:].ne_missing(table[key][:-1]).to_numpy() for key in keys]
+    runs = np.append(0, np.flatnonzero(np.logical_or.reduce(changes)) + 1)
     numbers: dict[tuple[object, ...], int] = {}
-    return runs, np.array([numbers.setdefault(key, len(numbers)) for key in table[keys][runs].iter_rows()])
+    return runs, np.array(
+        [numbers.setdefault(key, len(numbers)) for key in zip(*(table[key].gather(runs).to_list() for key in keys))]
+    )
 
 
 def assemble(batches: Sequence[Batch], options: ReadOptions, notes: list[str]) -> Corpus:

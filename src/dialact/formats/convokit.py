@@ -31,7 +31,8 @@ def read(path: Path, options: ReadOptions) -> list[Source]:
     if {"timestamp", dialogue} <= set(table.columns):
         times = table["timestamp"].cast(pl.Float64, strict=False)
         if not times.has_nulls():
-            table = table.sort(pl.int_range(pl.len()).first().over(dialogue), times, maintain_order=True)
+            first_row = table.select(key=dialogue).with_row_index().select(pl.col("index").min().over("key"))
+            table = table.sort(pl.lit(first_row.to_series()), pl.lit(times), maintain_order=True)
     ranks = {name: rank for name in table.columns if (rank := names.rank(name, "act")) is not None}
     acts = tuple(name for name in ranks if ranks[name] == min(ranks.values()))
     roles = {"dialogue": (dialogue,), "speaker": (speaker,), "text": ("text",), "act": acts * (len(acts) == 1)}

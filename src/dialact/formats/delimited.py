@@ -4,9 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from io import StringIO
+from io import BytesIO, StringIO
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import BinaryIO
@@ -27,6 +27,7 @@ from dialact.options.reading import ReadOptions
 
 _BOM = "\ufeff"
 _SAMPLE = 16_384
+_PIECE = 1 << 17
 _STRAY_QUOTE = (
     'a quote (") opens a cell and does not close it. Remove it, or put the cell in quotes and double it ("").'
 )
@@ -80,31 +81,45 @@ def _swallows_rows(cell: str, separator: str, width: int) -> bool:
     return counts[0] + counts[-1] >= width - 1 and counts[-1] > 0 and all(n >= width - 1 for n in counts[1:-1] if n)
 
 
-def _plain_grid(data: bytes, layout: Layout) -> pl.DataFrame | None:
+def _opened(data: bytes | Path) -> AbstractContextManager[BinaryIO]:
+    return open_bytes(data) if isinstance(data, Path) else BytesIO(data)
+
+
+def _plain_grid(data: bytes | Path, layout: Layout) -> pl.DataFrame | None:
     """The cells of regular UTF-8, at polars's speed. None for anything else."""
-    if layout.is_spaced or re.search(rb"\0|\r[^\n]|```", data[:1024]):
+    with _opened(data) as file:
+        if layout.is_spaced or re.search(rb"\0|\r[^\n]|```", file.read(1024)):
+            return None
+        file.seek(0)
+        has_text_after_quote, n_lines = _quoting(file, layout.separator)
+    # polars would drop the quotes of "so" and "so".
+    if has_text_after_quote:
         return None
     try:
-        grid = pl.read_csv(data, has_header=False, infer_schema=False, separator=layout.separator)
-    except pl.exceptions.PolarsError:
+        origin = data.absolute() if isinstance(data, Path) else data
+        grid = pl.read_csv(origin, has_header=False, infer_schema=False, separator=layout.separator, glob=False)
+    except (pl.exceptions.PolarsError, OSError, UnicodeError):
         return None
-    if b'"' in data:
-        n_lines = np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")) + (not data.endswith(b"\n"))
-        # polars drops the quotes of "so" and "so", and accepts two stray quotes as one pair.
-        if n_lines != grid.height:
-            for column in grid:
-                cells = column.filter(column.str.contains("\n", literal=True))
-                if any(_swallows_rows(cell, layout.separator, grid.width) for cell in cells):
-                    return None
-        if _has_text_after_quote(data, layout.separator):
-            return None
-    return grid
+    # It also takes two stray quotes for one pair.
+    columns = grid.get_columns() if n_lines != grid.height else []
+    cells = (cell for column in columns for cell in column.filter(column.str.contains("\n", literal=True)))
+    return None if any(_swallows_rows(cell, layout.separator, grid.width) for cell in cells) else grid
 
 
-def _has_text_after_quote(data: bytes, separator: str) -> bool:
-    codes = np.frombuffer(data, np.uint8)
-    after_closing = np.flatnonzero(codes[:-1] == ord('"'))[1::2] + 1
-    return not np.isin(codes[after_closing], list(f'{separator}"\r\n'.encode())).all()
+def _quoting(file: BinaryIO, separator: str) -> tuple[bool, int]:
+    """Whether text follows a closing quote, and the number of lines."""
+    n_quotes = n_lines = 0
+    # Whole lines, in pieces that fit the processor's cache.
+    while piece := file.read(_PIECE) + file.readline():
+        codes = np.frombuffer(piece, np.uint8)
+        n_lines += int(np.count_nonzero(codes == ord("\n"))) + (not piece.endswith(b"\n"))
+        if b'"' in piece:
+            quotes = np.flatnonzero(codes == ord('"'))
+            after_closing = codes.take(quotes[1 - n_quotes % 2 :: 2] + 1, mode="clip")
+            if after_closing.tobytes().translate(None, f'{separator}"\r\n'.encode()):
+                return True, n_lines
+            n_quotes += len(quotes)
+    return False, n_lines
 
 
 def _records(text: str, layout: Layout, path: Path, quoted: bool) -> tuple[list[list[str]], Ints]:
@@ -165,11 +180,14 @@ def _source(grid: pl.DataFrame, header: Header, layout: Layout, path: Path, line
     return replace(source, layout=replace(layout, header=header, above=above, blanks=blanks))
 
 
-def parse(data: bytes, path: Path, options: ReadOptions) -> Source:
-    layout = _layout(data[:_SAMPLE].decode(errors="replace"), path, options)
+def parse(data: bytes | Path, path: Path, options: ReadOptions) -> Source:
+    """`data` is the file's content, or the file itself, which polars maps into memory without a copy."""
+    with _opened(data) as file:
+        layout = _layout(file.read(_SAMPLE).decode(errors="replace"), path, options)
     if not options.encoding and (grid := _plain_grid(data, layout)) is not None:
         grid = formulas.unescape(grid)
         return _source(grid, find_header(grid.head(TOP).rows(), options), layout, path, None)
+    data = read_bytes(data) if isinstance(data, Path) else data
     text = decode(data, path, options.encoding)
     # Excel needs the mark to open UTF-8, which a file in another encoding becomes.
     has_bom = text.encode(errors="replace") != data
@@ -185,7 +203,7 @@ def parse(data: bytes, path: Path, options: ReadOptions) -> Source:
 
 
 def read(path: Path, options: ReadOptions) -> list[Source]:
-    return [parse(read_bytes(path), path, options)]
+    return [parse(path if path.is_file() else read_bytes(path), path, options)]
 
 
 def blocks(path: Path, options: ReadOptions, size: int) -> Iterator[Source]:
@@ -215,11 +233,10 @@ def blocks(path: Path, options: ReadOptions, size: int) -> Iterator[Source]:
 
 def _rest_of_cell(file: BinaryIO) -> bytes:
     rest = bytearray()
-    with suppress(StopIteration):
-        while len(rest) < MAX_UTTERANCE:
-            rest += (line := next(file))
-            if line.count(b'"') % 2:
-                break
+    for line in file:
+        rest += line
+        if line.count(b'"') % 2 or len(rest) > MAX_UTTERANCE:
+            break
     return bytes(rest)
 
 

@@ -59,7 +59,7 @@ def find_header(top: Sequence[Row], options: ReadOptions) -> Header:
     # One familiar word proves little in a title, or below a full row, where it may be data.
     sure = [score if score > 1 or i == first_full else 0 for i, score in enumerate(scores)]
     best = max(range(len(top)), key=sure.__getitem__) if any(sure) else first_full
-    if not sure[best] or (sure[best] == 1 and widths[best] > 1):
+    if not sure[best] or (sure[best] == 1 and widths[best] > 1 and "text" not in map(names.fold, _filled(top[best]))):
         cells, below = top[best], top[best + 1 :]
         recurs = any(cell and cell == other for row in below for cell, other in zip(cells, row))
         if recurs or (not sure[best] and any(len(c.split()) > 4 or c[-1] in ".?!。" for c in _filled(cells))):

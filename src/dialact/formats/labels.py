@@ -14,6 +14,8 @@ from dialact.formats.source import counted, listed
 _BETWEEN_CODES = re.compile(r"[;,|\n]|(?<=\w) ?[+&] ?(?=\w)| (?=\$)")
 _LEADING_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 _MOST_COMPARED = 300
+NO_LABEL = ["", "n/a", "N/A", "N/a", "n/A"]
+"""`None`, `NA` and Switchboard's `na` are real acts."""
 
 
 def tidy(name: str) -> str:
@@ -64,7 +66,9 @@ def _speaker_key(name: str) -> str:
 
 
 def merge_speakers(speakers: pl.Series) -> tuple[pl.Series, list[str]]:
-    spellings = commonest_spellings(counts_of(speakers), _speaker_key)
+    names = speakers.unique().to_list()
+    are_distinct = len(set(map(_speaker_key, names))) == len(names)
+    spellings = commonest_spellings(dict.fromkeys(names, 1) if are_distinct else counts_of(speakers), _speaker_key)
     return renamed(speakers, spellings), merge_note(spellings, "speakers, differing only in letter case or a last mark")
 
 
@@ -75,7 +79,7 @@ def merge_labels(
     key = tidy if exact else label_key
     by_key = {key(old): new for old, new in label_map.items()}
     counts, mapped, notes = counts_of(acts), Counter[str](), []
-    targets = {label: by_key.get(key(label), label) for label in counts}
+    targets = {label: None if tidy(label) in NO_LABEL else by_key.get(key(label), label) for label in counts}
     for label, target in targets.items():
         if target is not None:
             mapped[target] += counts[label]
@@ -83,9 +87,7 @@ def merge_labels(
     chosen = {key(new): new for new in label_map.values() if new is not None}
     spellings = {old: chosen.get(key(old), new) for old, new in commonest_spellings(mapped, key).items()}
     if label_map:
-        n_changed = sum(
-            n for label, n in counts.items() if targets[label] is None or key(label) != key(targets[label] or "")
-        )
+        n_changed = sum(n for label, n in counts.items() if key(by_key.get(key(label), label) or "") != key(label))
         notes.append(f"The label map changed the act of {counted(n_changed, 'row')}.")
         present = {key(label) for label in counts}
         if unused := [old for old, new in label_map.items() if old != new and key(old) not in present]:

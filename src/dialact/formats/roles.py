@@ -9,6 +9,7 @@ import polars as pl
 from dialact.errors import suggest
 from dialact.formats import names
 from dialact.formats.codes import FILE_COLUMN, REVIEWED, is_added
+from dialact.formats.labels import NO_LABEL
 from dialact.formats.source import Roles, Source, listed
 from dialact.options.reading import ReadOptions
 
@@ -47,7 +48,7 @@ class _Guess:
     def values(self, name: str) -> pl.Series:
         """The column's first cells, with null for none."""
         cells = self.sample[name].str.strip_chars()
-        return cells.set(cells.str.contains(r"(?i)^(n/a)?$").fill_null(False), None)
+        return cells.set(cells.is_in(NO_LABEL).fill_null(False), None)
 
     def n_words(self, name: str) -> float:
         """Words to a filled cell. Two characters of a script without spaces count as one."""
@@ -90,6 +91,10 @@ class _Guess:
         # A title or a topic has words too, but the same ones row after row.
         wordy = {name: n * self.n_words(name) for name, n in varied.items() if n > min(0.2 * len(self.sample), 50)}
         wordy = {name: n for name, n in wordy.items() if n > varied[name]}
+        # With nothing better, a familiar name will do for single words, if they differ.
+        found = [] if wordy else self.best_named("text", lambda name: self.n_words(name) > 0.5)
+        if found and self.values(found[0]).n_unique() > 0.5 * len(self.sample):
+            return self.only("text", found)
         if not wordy:
             raise self.source.error(f"has no column of text among {listed(self.table.columns)}. Name it with --text.")
         return self.only("text", [name for name in wordy if wordy[name] > 0.5 * max(wordy.values())])

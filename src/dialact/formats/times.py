@@ -17,7 +17,9 @@ def seconds(cells: pl.Series) -> pl.Series:
         hours, minutes, rest = (clock[i].cast(pl.Float64, strict=False) for i in range(3))
         date = text.str.extract(_DATE, 0).str.replace("T", " ").str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
         forms = text.cast(pl.Float64, strict=False), hours.fill_null(0) * 3600 + minutes * 60 + rest
-        numbers = cells.to_frame().select(pl.coalesce(*forms, date.dt.epoch("ms") / 1000)).to_series()
+        distinct = cells.drop_nulls().unique()
+        values = distinct.to_frame().select(pl.coalesce(*forms, date.dt.epoch("ms") / 1000)).to_series()
+        numbers = cells.replace_strict(distinct, values, return_dtype=pl.Float64)
     if not (finite := numbers.is_finite()).all():
         numbers = numbers.set(~finite.fill_null(True), None)
     return numbers / 1000 if names.words(cells.name)[-1:] == ("ms",) else numbers

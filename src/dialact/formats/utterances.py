@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -10,14 +11,12 @@ import polars as pl
 from dialact.formats import diaml, swda
 from dialact.formats.cells import as_text
 from dialact.formats.codes import FILE_COLUMN
+from dialact.formats.labels import NO_LABEL
 from dialact.formats.limits import MAX_UTTERANCE, TOO_LONG
 from dialact.formats.roles import describe, guess_roles
 from dialact.formats.source import Roles, Source, counted, listed
 from dialact.formats.times import seconds
 from dialact.options.reading import ReadOptions
-
-_NO_LABEL = ["", "n/a", "N/A", "N/a", "n/A"]
-_NOTHING = pl.lit(None, pl.String)
 
 
 @dataclass(frozen=True)
@@ -30,15 +29,6 @@ class Batch:
     """The corpus's columns for every row, with null text in a row that has none."""
     roles: Roles
     notes: list[str]
-
-
-def _dialogue_keys(columns: Sequence[str], roles: Roles) -> dict[str, pl.Expr]:
-    """What tells the dialogues of one source apart. It is null in a row that goes with the row above."""
-    name = pl.col(roles["dialogue"][0]).str.strip_chars() if roles["dialogue"] else _NOTHING
-    return {
-        "dialogue": pl.when(name != "").then(name),
-        "file": pl.col(FILE_COLUMN) if FILE_COLUMN in columns else _NOTHING,
-    }
 
 
 def overlap_notes(batches: Sequence[Batch]) -> list[str]:
@@ -56,39 +46,59 @@ def overlap_notes(batches: Sequence[Batch]) -> list[str]:
 
 def _label(name: str) -> pl.Expr:
     cell = pl.col(name).str.strip_chars()
-    return pl.when(~cell.is_in(_NO_LABEL)).then(cell)
+    return pl.when(~cell.is_in(NO_LABEL)).then(cell)
 
 
-def _standard_columns(columns: pl.DataFrame, roles: Roles, notes: list[str]) -> pl.DataFrame:
-    def plain(role: str) -> pl.Expr:
-        return pl.col(roles[role][0]) if roles[role] else _NOTHING
+def _nothing(n_rows: int, dtype: type[pl.DataType] = pl.String) -> pl.Series:
+    return pl.Series([None], dtype=dtype).new_from_index(0, n_rows)
 
-    labels, text = [_label(name) for name in roles["act"]], plain("text").str.strip_chars()
-    wanted = {
-        **_dialogue_keys(columns.columns, roles),
-        "speaker": plain("speaker").fill_null(""),
-        "text": pl.when(text != "").then(text),
-        "act": pl.coalesce(labels) if labels else _NOTHING,
-        "coder": plain("coder"),
-        "utterance": plain("utterance"),
-    }
-    table = columns.select(**wanted)
+
+def _null_if_empty(cells: pl.Series) -> pl.Series:
+    is_empty = cells == ""
+    return cells.set(is_empty.fill_null(False), None) if is_empty.any() else cells
+
+
+def _times(cells: pl.Series, notes: list[str]) -> pl.Series:
+    times = seconds(cells)
+    if times.null_count() > cells.null_count():
+        unread = cells.filter(times.is_null()).drop_nulls()
+        if len(unread := unread.filter(~unread.str.strip_chars().is_in(NO_LABEL))):
+            example = f"{listed([cells.name])}, such as {listed([unread[0]])}"
+            notes.append(f"Could not read {counted(len(unread), 'time')} in {example}. They count as unknown.")
+    return times
+
+
+def _standard_columns(columns: pl.DataFrame, roles: Roles, notes: list[str]) -> dict[str, pl.Series]:
+    """Speakers and acts are tidied later, once for each distinct value and not for each row."""
+    nothing, no_times = _nothing(columns.height), _nothing(columns.height, pl.Float64)
+    table = {role: columns[names[0]] if names else nothing for role, names in roles.items()}
+    table["file"] = columns.get_column(FILE_COLUMN, default=nothing)
+    # One query, so that polars works on both columns at once.
+    dialogue = pl.col((*roles["dialogue"], *roles["text"])[0])
+    is_untidy = dialogue.filter(dialogue.ne_missing(dialogue.shift())).str.contains(r"^\s|\s$|^$").any()
+    found = columns.select(
+        text=pl.col(roles["text"][0]).str.strip_chars(), untidy=is_untidy if roles["dialogue"] else False
+    )
+    table["text"] = _null_if_empty(found["text"])
+    if other := (*roles["speaker"], *roles["act"][:1]):
+        # Files joined end to end have their header again.
+        is_header = (table["text"] == roles["text"][0]).fill_null(False)
+        if is_header.any() and (is_header := is_header & (columns[other[0]] == other[0]).fill_null(False)).any():
+            table["text"] = table["text"].set(is_header, None)
+            notes.append(f"The header stands again in {counted(int(is_header.sum()), 'row')}, read as having no text.")
+    if table["speaker"].has_nulls():
+        table["speaker"] = table["speaker"].fill_null("")
+    if found["untidy"][0]:
+        table["dialogue"] = _null_if_empty(table["dialogue"].str.strip_chars())
+    if len(roles["act"]) > 1:
+        table["act"] = columns.select(pl.coalesce(map(_label, roles["act"]))).to_series()
     for role in ("start", "end"):
-        if not roles[role]:
-            table.insert_column(table.width, pl.Series(role, [None], pl.Float64).new_from_index(0, table.height))
-            continue
-        cells = columns[roles[role][0]]
-        table.insert_column(table.width, times := seconds(cells).rename(role))
-        if times.null_count() > cells.null_count():
-            unread = cells.filter(times.is_null() & ~cells.str.strip_chars().is_in(_NO_LABEL))
-            if len(unread):
-                example = f"{listed([cells.name])}, such as {listed([unread[0]])}"
-                notes.append(f"Could not read {counted(len(unread), 'time')} in {example}. They count as unknown.")
+        table[role] = _times(table[role], notes) if roles[role] else no_times
     return table
 
 
 def _check_lengths(table: pl.DataFrame, sources: dict[int, Source]) -> None:
-    if (table["text"].str.len_bytes() > MAX_UTTERANCE).any():
+    if cast(int, table["text"].str.len_bytes().max() or 0) > MAX_UTTERANCE:
         for source, row in table.filter(pl.col("text").str.len_chars() > MAX_UTTERANCE)["source", "row"].iter_rows():
             raise sources[source].error(TOO_LONG, row)
 
@@ -110,7 +120,7 @@ def standardise(sources: dict[int, Source], options: ReadOptions, remembered: Ro
     heights = np.array([table.height for table in tables])
     numbers = np.repeat(np.array(list(sources), np.uint32), heights)
     rows = np.concatenate([np.arange(height, dtype=np.uint32) for height in heights])
-    table = _standard_columns(columns, roles, notes).hstack([pl.Series("source", numbers), pl.Series("row", rows)])
+    table = pl.DataFrame({**_standard_columns(columns, roles, notes), "source": numbers, "row": rows})
     _check_lengths(table, sources)
     if table["dialogue"].has_nulls():
         if roles["dialogue"]:

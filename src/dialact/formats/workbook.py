@@ -9,6 +9,7 @@ from typing import BinaryIO
 from zipfile import BadZipFile
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from dialact.errors import DialactError, suggest
@@ -23,8 +24,8 @@ from dialact.options.reading import ReadOptions
 
 MAX_ROWS = 1_048_576
 MAX_CELL = 32_767
-_FAR_COLUMN = re.compile(rb' r="[A-Z]{2}')
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>]{0,200}(?<!/)>')
+_FILLED_FAR_CELL = re.compile(_FILLED_CELL.pattern.replace(b"{1,3}", b"{2,3}"))
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,21 @@ def column_number(letters: str) -> int:
     return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
+def _may_be_wide(sheet: bytes) -> bool:
+    """Whether a quote is followed by two capitals, as in a reference to a column past Z."""
+    codes = np.frombuffer(sheet, np.uint8)
+    is_capital = codes - np.uint8(ord("A")) < 26
+    return bool(((codes[:-2] == ord('"')) & is_capital[1:-1] & is_capital[2:]).any())
+
+
 def _check_extent(data: bytes, path: Path) -> None:
     """fastexcel holds a sheet as one rectangle, so a lone cell in the far corner would exhaust memory."""
     with open_archive(data, path) as archive:
         for name in archive.namelist():
-            if "worksheets/" in name and name.endswith(".xml") and _FAR_COLUMN.search(sheet := archive.read(name)):
-                cells = _FILLED_CELL.findall(sheet) or [(b"A", b"1")]
-                widest = max((len(letters), letters) for letters, _ in cells)[1]
-                check_size(max(int(row) for _, row in cells), column_number(widest.decode()), path)
+            sheet = archive.read(name) if "worksheets/" in name and name.endswith(".xml") else b""
+            if _may_be_wide(sheet) and (far := {letters for letters, _ in _FILLED_FAR_CELL.findall(sheet)}):
+                n_rows = max(int(row) for _, row in _FILLED_CELL.findall(sheet))
+                check_size(n_rows, max(column_number(letters.decode()) for letters in far), path)
 
 
 def _sheets(data: bytes, path: Path, options: ReadOptions) -> tuple[list[Source], list[str]]:
