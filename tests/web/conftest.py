@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import polars as pl
 import pytest
 
@@ -5,6 +7,12 @@ import pytest
 @pytest.fixture(autouse=True)
 def no_token(monkeypatch):
     monkeypatch.delenv("DIALACT_TOKEN", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def same_sample(monkeypatch):
+    """Each new database draws its own sample. In tests it is always the same one."""
+    monkeypatch.setattr("dialact.web.review.store.secrets", SimpleNamespace(randbits=lambda _: 1))
 
 
 @pytest.fixture

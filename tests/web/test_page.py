@@ -76,6 +76,8 @@ def test_from_nothing_to_a_model(page, uncoded, gold):
         expect(page.locator("#lines .act small").first).to_contain_text("%")
         assert session.ledger.reviewed_acts()[:40].to_list() == gold[:40]
         assert (session.suggestions.acts[40:] == pl.Series(gold[40:])).mean() > 0.3
+        page.keyboard.press("b")
+        expect(page.locator("#accuracy")).to_have_text("No model yet")
 
 
 def test_a_rule_shows_its_effect_before_it_is_kept(page, short):

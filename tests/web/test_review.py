@@ -1,3 +1,4 @@
+import numpy as np
 import openpyxl
 import polars as pl
 import pytest
@@ -80,9 +81,19 @@ def test_the_sample_is_coded_blind(uncoded):
         assert suggestion()["act"] == views.reasons(session, row)["act"] == session.suggestions.acts[row]
 
 
+@pytest.mark.parametrize("method", ["weighted", "list", "committee"])
+def test_reasons_explain_the_act_shown(uncoded, calls, method):
+    with open_session(uncoded, dialact.train(calls, method=method, members=3)) as session:
+        found = {row: views.reasons(session, row) for row in outside_sample(session)}
+        for row, why in found.items():
+            assert why["act"] == session.suggestions.acts[row]
+            assert "".join(text for text, _ in why["marked"][row]) == session.corpus.table["text"][row]
+    assert sum(bool(why["reasons"]) for why in found.values()) > len(found) / 2
+
+
 def test_retraining_learns_corrections_but_not_the_sample(uncoded, gold, calls):
     own_rule = "da:_>own <- u_mem:clinic@[0]."
-    weak = dialact.train(calls, method="list", max_rules=2)
+    weak = dialact.train(calls.select(np.arange(2)))
     with open_session(uncoded, weak.to_text() + own_rule) as session:
         rows, secret = outside_sample(session), session.add_act("secret")
         teach(session, rows, gold)
@@ -99,6 +110,8 @@ def test_retraining_learns_corrections_but_not_the_sample(uncoded, gold, calls):
         assert session.acts == acts
     with open_session(uncoded, None) as resumed:
         assert resumed.suggestions.acts.equals(after)
+        resumed.forget_retraining()
+        assert resumed.suggestions.acts.equals(before)
 
 
 def test_a_trial_equals_the_edited_model_and_leaves_out_the_sample(uncoded, gold):

@@ -61,9 +61,9 @@ def test_live_dialogues_side_by_side_equal_the_batch(client, model, call):
     def talk(first):
         with client_of(client.base_url) as own:
             path = f"/live/{own.post('/live').json()['dialogue']}"
-            answers = [own.post(path, json=utterance).json() for utterance in call[first:]]
+            answers = [own.post(f"{path}/turns", json=utterance).json() for utterance in call[first:]]
             assert own.delete(path).json() == {"revisions": []}
-            assert field_of(own.post(path, json=call[0])) == (404, ["path", "dialogue"])
+            assert field_of(own.post(f"{path}/turns", json=call[0])) == (404, ["path", "dialogue"])
         assert sum(answers[0]["next_acts"].values()) == pytest.approx(1)
         return [answer["act"] for answer in answers]
 
@@ -74,7 +74,7 @@ def test_live_dialogues_side_by_side_equal_the_batch(client, model, call):
 
 def test_a_later_turn_revises_and_a_repeated_one_is_refused():
     with serving("da:_>inform.\nda:_>ask <- u_first:yes@[1].") as client:
-        path = f"/live/{client.post('/live').json()['dialogue']}"
+        path = f"/live/{client.post('/live').json()['dialogue']}/turns"
         assert client.post(path, json={"text": "Tuesday", "position": 0}).json()["act"] == "inform"
         assert field_of(client.post(path, json={"text": "Tuesday", "position": 0})) == (409, ["body", "position"])
         (revision,) = client.post(path, json={"text": "Yes", "position": 1}).json()["revisions"]
@@ -152,6 +152,7 @@ def test_the_command_describes_its_routes_and_stops_on_ctrl_c(tmp_path):
             "/explain",
             "/live",
             "/live/{dialogue}",
+            "/live/{dialogue}/turns",
         }
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130

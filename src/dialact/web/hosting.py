@@ -51,6 +51,8 @@ class Listener:
             log_level="warning",
             # A log of requests would hold the token.
             access_log=False,
+            # This parser bounds the size of headers. uvicorn would prefer httptools where that is installed.
+            http="h11",
             ws="none",
             lifespan="off",
             proxy_headers=False,

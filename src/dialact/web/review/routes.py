@@ -27,7 +27,7 @@ class Place(Body):
 
 class Choice(Body):
     row: int
-    act: str = Field(max_length=10_000)
+    act: str = Field(max_length=10_000, examples=["thank"])
     """Always named, even to accept, because retraining may change the suggestion after the person saw it."""
     replaces: int | None = None
     """The decision that the person saw on this line."""
@@ -44,7 +44,7 @@ class NewAct(Body):
 
 
 class RuleText(Body):
-    rule: str = Field(max_length=10_000)
+    rule: str = Field(max_length=10_000, examples=["da:_>thank <- u_mem:thanks@[0]."])
 
 
 def _api(session: Session) -> APIRouter:
@@ -97,6 +97,11 @@ def _api(session: Session) -> APIRouter:
     @api.post("/retrain", status_code=202)
     def retrain() -> Json:
         session.retrain()
+        return views.status(session)
+
+    @api.delete("/retrained")
+    def forget_retraining() -> Json:
+        session.forget_retraining()
         return views.status(session)
 
     @api.post("/trial")

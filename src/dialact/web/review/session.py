@@ -180,11 +180,25 @@ class Session:
                 self._show(change)
             n_lines, n_changed = len(acts) - acts.null_count(), int(before.acts.ne_missing(change[0].acts).sum())
             message = f"Retrained on {counted(n_lines, 'line')}; {counted(n_changed, 'suggestion')} changed."
+            with self.lock:
+                old, new = self.ledger.accuracy(before.acts), self.ledger.accuracy(change[0].acts)
+            if new.n_checked and before.has_model:
+                message += f" Of {new.n_checked} random lines it has {new.n_right} right, and had {old.n_right}."
         except DialactError as error:
             message = f"Retraining failed: {error}"
         finally:
             with self.lock:
                 self.training_message, self._learner = message, None
+
+    def forget_retraining(self) -> None:
+        """Go back to the starting model. Decisions and kept rules stay."""
+        with self._remodelling:
+            with self.lock:
+                if self.is_training:
+                    raise Refusal(409, ("path",), "Wait for retraining to end.")
+                self.store.set(retrained="")
+                base = self.store.setting("base")
+            self._show(self._suggest(Model.from_text(base) if base else None, self.rules))
 
     def wait_for_training(self) -> None:
         if self._teacher:

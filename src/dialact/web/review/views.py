@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from dialact.features import wording
-from dialact.model.explanation import Reason, pieces
+from dialact.model.explanation import Explanation, Reason, pieces
 from dialact.rules import Rule, format_rule
 from dialact.rules.english import describe_conditions
 from dialact.web.review.session import Session
@@ -87,14 +87,22 @@ def _brief(reason: Reason) -> str:
     return text[:1].upper() + text[1:] or "Any utterance"
 
 
+def _weightiest(explanation: Explanation) -> list[Reason]:
+    """The largest weighted rules, and every replacement, but of a committee only one winning member's."""
+    winners = {(o.stage, next(v.member for v in o.votes if v.act == o.act)) for o in explanation.outcomes if o.votes}
+    own = [reason for reason in explanation.reasons if not reason.member or (reason.stage, reason.member) in winners]
+    weighted = sorted((reason for reason in own if reason.effect is not None), key=lambda r: -abs(r.effect or 0))
+    small = {reason.number for reason in weighted[_MOST_REASONS:]}
+    return [reason for reason in own if reason.number not in small]
+
+
 def reasons(session: Session, row: int) -> Json:
     """The weightiest reasons for the suggested act, and the words that they matched."""
     suggestions = session.suggestions
     if session.ledger.is_blind(row) or not suggestions.has_model:
         return {"row": row, "act": None, "runner_up": None, "reasons": [], "marked": {}, "probabilities": []}
     explanation = suggestions.explainer.explain(row)
-    hidden = {reason.number for reason in explanation._left_out(_MOST_REASONS)}
-    shown = [reason for reason in explanation.reasons if reason.number not in hidden]
+    shown = _weightiest(explanation)
     spans = [span for reason in shown for span in reason.spans]
     texts = {at: _clipped(text) for at, text in explanation.context.items()} | {row: explanation.text}
     return {
@@ -102,7 +110,7 @@ def reasons(session: Session, row: int) -> Json:
         "act": explanation.act,
         "runner_up": explanation.runner_up,
         "reasons": [{"effect": r.effect, "english": r.english, "brief": _brief(r)} for r in shown],
-        "n_more": len(hidden),
+        "n_more": len(explanation.reasons) - len(shown),
         "marked": {
             at: [piece for piece in pieces(text, [span for span in spans if span.row == at]) if piece[0]]
             for at, text in texts.items()

@@ -21,6 +21,10 @@ from dialact.web.serve.dialogues import LiveDialogues
 from dialact.web.serve.messages import MAX_BODY, MAX_EXPLAINED, Utterance
 
 _MOST_PROBABILITIES = 5_000_000
+_LINKS = {
+    name: {"operationId": name, "parameters": {"dialogue": "$response.body#/dialogue"}}
+    for name in ("add_turn", "end_live")
+}
 _N_WORKERS = 2
 """Whole dialogues that are worked on at once. More would share the same cores and multiply the memory."""
 
@@ -103,12 +107,12 @@ def service(model: Model, access: Access, max_live: int) -> FastAPI:
         return await in_thread(_explanations, request)
 
     # The live routes never yield to the event loop, so two turns of one dialogue cannot interleave.
-    @app.post("/live", status_code=201)
+    @app.post("/live", status_code=201, responses={201: {"links": _LINKS}})
     async def start_live() -> messages.Started:
         """Start a dialogue to be tagged turn by turn."""
         return messages.Started(dialogue=dialogues.start())
 
-    @app.post("/live/{dialogue}")
+    @app.post("/live/{dialogue}/turns")
     async def add_turn(dialogue: str, turn: messages.Turn) -> messages.Heard:
         """Tag the next utterance of a live dialogue."""
         live = dialogues.use(dialogue)

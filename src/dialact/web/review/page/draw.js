@@ -1,5 +1,7 @@
 // Drawing the page. Users' text enters it only as text nodes, through `make` and `fill`.
 
+const LONG_ACT = 16;
+
 export const byId = (id) => document.getElementById(id);
 export const count = (n) => n.toLocaleString("en");
 const percent = (share) => `${Math.round(100 * share)}%`;
@@ -114,6 +116,7 @@ export function drawActs(choices, picked, probabilities) {
     return button;
   });
   fill("acts", buttons);
+  byId("acts").classList.toggle("long", choices.some(({ act }) => act.length > LONG_ACT));
 }
 
 export function drawReasons(why) {

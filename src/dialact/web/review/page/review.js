@@ -168,6 +168,11 @@ const KEYS = {
     status.is_training = true;
     showStatus(fresh);
   },
+  async b() {
+    await ask("DELETE", "retrained");
+    await refresh();
+    say("Back to the starting model. Your decisions and rules stay.");
+  },
   async e() {
     say("Exporting…");
     say(`Wrote ${(await ask("POST", "export")).paths.join(" and ")}`);
