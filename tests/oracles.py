@@ -129,8 +129,9 @@ def values(feature, dialogue, acts, i, classed=False):
     }[feature]()
 
 
-PAST = "da da da da_own da_other da_open s s_change u_mem u_mem u_bigram u_trigram u_first u_first2 u_last u_last2".split()
-PAST += "u_early u_short u_prefix u_sentence u_length u_longer u_punct u_echo u_repeat own_last dialogue_position".split()
+PAST = ["da"] * 3 + ["da_own", "da_other", "da_open", "s", "s_change", "u_mem", "u_mem", "u_bigram", "u_trigram"]
+PAST += ["u_first", "u_first2", "u_last", "u_last2", "u_early", "u_short", "u_prefix", "u_sentence", "u_length"]
+PAST += ["u_longer", "u_punct", "u_echo", "u_repeat", "own_last", "dialogue_position"]
 AHEAD = ["da_own_next", "da_other_next"]
 
 
@@ -182,7 +183,9 @@ def random_rules(rng, dialogues, n, weighted=False, past=False):
             feature, offsets = random_place(rng, past)
             classed = feature in ("u_mem", "u_bigram", "u_first") and rng.random() < 0.3
             found = values(feature, dialogue, acts, i + rng.choice(offsets), classed)
-            conditions += [Condition(feature, value, offsets) for value in rng.sample(sorted(found, key=str), min(len(found), 1))]
+            conditions += [
+                Condition(feature, value, offsets) for value in rng.sample(sorted(found, key=str), min(len(found), 1))
+            ]
         if weighted:
             weights = tuple((act, rng.randint(-200, 200) / 100) for act in rng.sample(ACTS, 2))
             rules.append(WeightedRule(weights, tuple(conditions)))
@@ -198,7 +201,9 @@ def instances(template, dialogue, acts, i):
     choices += [values_at(condition, dialogue, acts, i) for condition in template.conditions]
     for chosen in itertools.product(*choices):
         bound = {}
-        if all((bound.setdefault(t, value) if isinstance(t, Variable) else t) == value for t, value in zip(terms, chosen)):
+        if all(
+            (bound.setdefault(t, value) if isinstance(t, Variable) else t) == value for t, value in zip(terms, chosen)
+        ):
             conditions = (condition._replace(value=value) for condition, value in zip(template.conditions, chosen[2:]))
             yield Rule(chosen[0], chosen[1], tuple(conditions))
 

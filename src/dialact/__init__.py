@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Corpus": "corpus",
     "DialactError": "errors",
+    "DialogueActTagger": "estimator",
     "Model": "model",
     "agreement": "study.agreement",
     "check_counts": "study.tracking",
@@ -32,6 +33,7 @@ __all__ = list(_HOMES)
 if TYPE_CHECKING:
     from dialact.corpus import Corpus as Corpus
     from dialact.errors import DialactError as DialactError
+    from dialact.estimator import DialogueActTagger as DialogueActTagger
     from dialact.features import register_feature as register_feature
     from dialact.formats import read as read
     from dialact.model import Model as Model

@@ -24,7 +24,7 @@ def run(
     from joblib import Parallel, delayed
 
     # The kernels, NumPy and polars release the GIL, and threads need no copy of the corpus.
-    return Parallel(jobs, backend="threading", return_as="generator")(map(delayed(function), items))  # type: ignore[no-any-return]
+    return Parallel(jobs, backend="threading", return_as="generator")(map(delayed(function), items))
 
 
 def _call(item: Item, work: Callable[[Item], Result]) -> Result:

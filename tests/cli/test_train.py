@@ -14,7 +14,9 @@ def test_train_evaluate_crossval_and_update(command, scheduling, tmp_path):
     train, test, model = scheduling / "train.csv", scheduling / "test.csv", tmp_path / "m.rules"
     status, out, err = command("train", train, "-o", model, "--method", "list", "--test", test)
     assert status == 0 and "If this utterance" in out and "Accuracy" in out and "244 utterances" in err
-    assert json.loads(command("train", train, "--method", "list", "--json")[1])["n_rules"] == len(dialact.load(model).rules)
+    assert json.loads(command("train", train, "--method", "list", "--json")[1])["n_rules"] == len(
+        dialact.load(model).rules
+    )
     scores = json.loads(command("evaluate", test, "-m", model, "--json")[1])
     assert scores["accuracy"] == dialact.load(model).evaluate(test).accuracy and scores["n_utterances"] == 56
     assert "Warning: the model was trained on" in command("evaluate", train, "-m", model)[1].splitlines()[1]

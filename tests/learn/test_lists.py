@@ -125,7 +125,9 @@ def test_stopping_keeps_the_rules_so_far(calls):
 def test_chunking_from_word_and_tag_columns(tmp_path):
     sentence = [("the", "DT", "B"), ("old", "JJ", "I"), ("dog", "NN", "I"), ("saw", "VB", "O"), ("cats", "NN", "B")]
     sentences = [sentence, sentence[:1] + sentence[2:]] * 4
-    rows = [{"dialogue": d, "text": w, "pos": pos, "act": chunk} for d, own in enumerate(sentences) for w, pos, chunk in own]
+    rows = [
+        {"dialogue": d, "text": w, "pos": pos, "act": chunk} for d, own in enumerate(sentences) for w, pos, chunk in own
+    ]
     (tmp_path / "t").write_text("da:A>B <- pos:P@[0].\nda:A>B <- pos:P@[-1].")
     model = dialact.train(rows, method="list", templates=tmp_path / "t", feature="pos")
     new = [{"text": "x", "pos": pos} for pos in ("DT", "NN", "VB", "NN")]

@@ -22,7 +22,9 @@ def test_the_kernel_equals_ftrl_in_numpy(n_acts):
     for row, own in enumerate(members):
         correct = np.eye(base.shape[1])[gold[row]]
         gradient = softmax((base[row] + expected[own].sum(0) - correct)[None])[0] - correct
-        pull[own] += (np.sqrt(squares[own] + gradient**2) - np.sqrt(squares[own])) / rates[own] * expected[own] - gradient
+        pull[own] += (np.sqrt(squares[own] + gradient**2) - np.sqrt(squares[own])) / rates[own] * expected[
+            own
+        ] - gradient
         squares[own] += gradient**2
         expected = np.sign(pull) * np.maximum(abs(pull) - 0.5, 0) * rates / (0.3 + np.sqrt(squares))
     assert expected.any()

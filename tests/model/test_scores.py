@@ -11,7 +11,9 @@ from dialact.model.scores import bootstrap_means, calibration_error, score
 def test_metrics_equal_scikit_learns(seed):
     random = np.random.default_rng(seed)
     gold = random.choice(["a", "b", "c", "only coded", ""], 300)
-    answers = np.where(np.isin(gold, list("abc")) & (random.random(300) < 0.5), gold, random.choice(["a", "b", "new"], 300))
+    answers = np.where(
+        np.isin(gold, list("abc")) & (random.random(300) < 0.5), gold, random.choice(["a", "b", "new"], 300)
+    )
     corpus = dialact.read([[("s", "x", act or None) for act in part.tolist()] for part in gold.reshape(10, 30)])
     result = score(corpus, pl.Series(answers), random.random(300), "a")
     gold, answers = gold[gold != ""], answers[gold != ""]
@@ -22,7 +24,9 @@ def test_metrics_equal_scikit_learns(seed):
     assert result.baseline == pytest.approx(np.mean(gold == "a"))
     names = list(result.acts)
     expected = metrics.precision_recall_fscore_support(gold, answers, labels=names, zero_division=0)
-    np.testing.assert_allclose([(s.precision, s.recall, s.f1, s.n_coded) for s in result.acts.values()], np.transpose(expected))
+    np.testing.assert_allclose(
+        [(s.precision, s.recall, s.f1, s.n_coded) for s in result.acts.values()], np.transpose(expected)
+    )
     matrix = metrics.confusion_matrix(gold, answers, labels=names)
     assert all(matrix[names.index(coded), names.index(predicted)] == n for coded, predicted, n in result.confusions)
     assert sum(confusion.n for confusion in result.confusions) == matrix.sum() - matrix.trace()

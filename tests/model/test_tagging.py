@@ -48,7 +48,10 @@ def test_figure_4_tags_figure_1_as_the_paper_says(n_rules, acts):
 def random_model(rng, dialogues, past):
     kinds = rng.choice([[False], [True], [True, True], [True, True, False]])
     stages = [oracles.random_rules(rng, dialogues, 40, weighted, past) for weighted in kinds]
-    text = "".join(f":- {'pass' if kind else 'list'}.\n" + "".join(f"{format_rule(r)}\n" for r in rules) for kind, rules in zip(kinds, stages))
+    text = "".join(
+        f":- {'pass' if kind else 'list'}.\n" + "".join(f"{format_rule(r)}\n" for r in rules)
+        for kind, rules in zip(kinds, stages)
+    )
     return stages, Model.from_text(oracles.HEADER + text)
 
 

@@ -92,8 +92,8 @@ def test_errors_name_the_place_and_the_remedy(source, message):
         ("da:_>suggest.", "Always change any act to suggest."),
         (
             "da:ack>yes <- u_mem:did@[0] & s_change:yes@[0] & da:ask@[-1,-2].",
-            'If this utterance contains "did" and has a new speaker and one of the previous 2 utterances is tagged ask, '
-            "change ack to yes.",
+            'If this utterance contains "did" and has a new speaker and one of the previous 2 utterances is tagged '
+            "ask, change ack to yes.",
         ),
         (
             "da: a +1.5, b -0.25 <- da:#@[1].",

@@ -19,7 +19,9 @@ def test_each_answer_comes_from_a_model_without_its_dialogue(calls):
 
 def test_random_acts_score_at_chance():
     random = np.random.default_rng(0)
-    talk = [[(s, text, str(random.choice(["x", "y"]))) for s, text, _ in d] for d in oracles.random_dialogues(0, 40, 40)]
+    talk = [
+        [(s, text, str(random.choice(["x", "y"]))) for s, text, _ in d] for d in oracles.random_dialogues(0, 40, 40)
+    ]
     assert dialact.crossval(talk, cues="entropy", classes="proposed").accuracy == pytest.approx(0.5, abs=0.06)
 
 

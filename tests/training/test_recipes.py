@@ -62,7 +62,9 @@ def test_max_rules_bounds_a_weighted_model(max_rules, calls):
 
 def test_balance_predicts_rare_acts_more():
     random = np.random.default_rng(0)
-    talk = [[("a", word, "rare" if random.random() < {"x": 0.35, "y": 0.01}[word] else "common") for word in "xyyy" * 50]] * 2
+    talk = [
+        [("a", word, "rare" if random.random() < {"x": 0.35, "y": 0.01}[word] else "common") for word in "xyyy" * 50]
+    ] * 2
     new = [[("a", "x"), ("a", "y")] * 10]
     assert set(oracles.acts_of(dialact.train(talk), new)) == {"common"}
     assert oracles.acts_of(dialact.train(talk, balance=True), new)[-4:] == ["rare", "common"] * 2
@@ -79,7 +81,10 @@ def test_own_rules_start_a_list_and_override_weights(calls, tmp_path):
 
 @pytest.mark.parametrize("method", ["list", "weighted"])
 def test_starting_from_a_column(method):
-    rows = [{"text": "so", "guess": guess, "act": act} for guess, act in np.random.default_rng(0).permutation([["x", "x"], ["y", "z"]] * 40).tolist()]
+    rows = [
+        {"text": "so", "guess": guess, "act": act}
+        for guess, act in np.random.default_rng(0).permutation([["x", "x"], ["y", "z"]] * 40).tolist()
+    ]
     model = Model.from_text(dialact.train([rows], method=method, initial="guess").to_text())
     acts = oracles.acts_of(model, [[{"text": "so", "guess": guess} for guess in ("x", "y", "unseen")]])
     assert acts[:2] == ["x", "z"] and (method == "weighted" or acts[2] == "unseen")
@@ -124,19 +129,26 @@ def test_mistakes_get_a_message(talk, options, message):
 
 def test_one_class_rule_replaces_five(tmp_path):
     days = ["monday", "tuesday", "wednesday", "thursday", "friday"]
-    talk = [[("a", f"x {day} x", "suggest") for day in days] + [("a", f"x {word} x", "inform") for word in "abcdefg"]] * 3
+    talk = [
+        [("a", f"x {day} x", "suggest") for day in days] + [("a", f"x {word} x", "inform") for word in "abcdefg"]
+    ] * 3
     (tmp_path / "t").write_text("da:A>B <- u_mem:W@[0].\nda:A>B <- u_mem:$W@[0].")
     model = dialact.train(talk, method="list", templates=tmp_path / "t")
     assert list(map(format_rule, model.rules)) == ["da:inform>suggest <- u_mem:$weekday@[0]."]
 
     (tmp_path / "classes").write_text("early: Monday, Tuesday\nearly: wednesday thursday friday a")
-    own = Model.from_text(dialact.train(talk, method="list", templates=tmp_path / "t", classes=str(tmp_path / "classes")).to_text())
+    own = Model.from_text(
+        dialact.train(talk, method="list", templates=tmp_path / "t", classes=str(tmp_path / "classes")).to_text()
+    )
     assert own.rules[0].conditions[0].value == "$early"
     assert oracles.acts_of(own, [[("a", "friday"), ("a", "sunday")]]) == ["suggest", "inform"]
 
 
 def test_classes_related_words_and_pairs_come_from_the_data():
-    lines = [(f"paint it {colour} now", "tell") for colour in ("red", "blue", "green")] + [("where is he", "ask"), ("at home", "answer")]
+    lines = [(f"paint it {colour} now", "tell") for colour in ("red", "blue", "green")] + [
+        ("where is he", "ask"),
+        ("at home", "answer"),
+    ]
     corpus = dialact.read([[("ab"[i % 2], *line) for i, line in enumerate(lines * 4)]] * 3)
     frame, acts = Frame.of(corpus, Lexicon()), list(corpus.act_counts)
     assert associations.propose_classes(frame, True) == {"like_blue": ("blue", "green", "red")}
@@ -159,7 +171,10 @@ def test_a_pruned_cue_list_is_all_that_rules_may_use(calls, tmp_path):
     path = tmp_path / "cues.csv"
     path.write_text("My cues\nPhrase;act\nSorry;reject\n\nhow about;suggest\n")
     model = Model.from_text(dialact.train(calls, cues=path).to_text())
-    assert {c.value for c in model.conditions if c.feature in ("u_cue", "u_mem", "u_bigram")} - {None} == {"sorry", "how about"}
+    assert {c.value for c in model.conditions if c.feature in ("u_cue", "u_mem", "u_bigram")} - {None} == {
+        "sorry",
+        "how about",
+    }
     path.write_text("sorry\nthis is too long a cue\n")
     with pytest.raises(DialactError, match="line 2"):
         dialact.train(calls, cues=path)
@@ -175,7 +190,9 @@ def test_brills_rules_settle_an_ambiguous_act_by_its_context():
 @pytest.mark.parametrize("way", ["self", "brill", "weighted"])
 def test_weak_supervision_learns_from_uncoded_text_and_ignores_its_acts(way, calls):
     coded, rest = calls.select(np.arange(4)), calls.select(np.arange(4, 20))
-    models = [dialact.train(coded, unlabelled=data, weak=way, members=3) for data in (rest, rest.with_acts(["x"] * len(rest)))]
+    models = [
+        dialact.train(coded, unlabelled=data, weak=way, members=3) for data in (rest, rest.with_acts(["x"] * len(rest)))
+    ]
     assert models[0].to_text() == models[1].to_text()
     assert int(models[0].training["utterances"]) > len(coded) + 50
     assert models[0].rules != dialact.train(coded, method="list").rules

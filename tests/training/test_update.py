@@ -13,7 +13,14 @@ OWN = "da:_>'my act' <- u_mem:goodbye@[0].  % mine\n"
 @pytest.mark.parametrize("with_earlier", [True, False])
 def test_an_update_learns_a_new_act_and_keeps_hand_written_rules(method, with_earlier, calls, held_out_calls):
     old = Model.from_text(dialact.train(calls, method=method, members=3).to_text() + OWN)
-    talk = [[*held_out_calls.table[i : i + 8].select("speaker", "text", "act").iter_rows(), ("caller", "This is awful.", "complain"), ("clerk", "Bye.", "bye")] for i in range(20)]
+    talk = [
+        [
+            *held_out_calls.table[i : i + 8].select("speaker", "text", "act").iter_rows(),
+            ("caller", "This is awful.", "complain"),
+            ("clerk", "Bye.", "bye"),
+        ]
+        for i in range(20)
+    ]
     more = dialact.read(talk)
     new = Model.from_text(dialact.update(old, calls.followed_by(more) if with_earlier else more).to_text())
     assert oracles.acts_of(new, talk[:1])[-2] == "complain"

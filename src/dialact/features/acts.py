@@ -41,7 +41,7 @@ def _nearest_open(frame: Frame, acts: Sequence[str]) -> Combine:
     for opener, closers in frame.lexicon.pairs.items():
         if opener in id_of:
             closes[id_of[opener], [id_of[act] for act in closers if act in id_of]] = True
-    opens = closes.any(1)
+    opens = closes.sum(1) > 0
 
     def combine(earlier: Ints) -> Ints:
         is_open = opens[earlier] & ~(closes[earlier[:, :, None], earlier[:, None, :]] & _NEARER).any(2)

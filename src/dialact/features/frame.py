@@ -96,7 +96,7 @@ class Frame:
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self._memo:
             self._memo[key] = compute()
-        return self._memo[key]  # type: ignore[no-any-return]
+        return self._memo[key]
 
     def with_lexicon(self, lexicon: Lexicon) -> "Frame":
         """The same utterances under a lexicon with the same case setting, without tokenising them again."""

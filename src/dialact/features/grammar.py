@@ -54,7 +54,7 @@ def _first(frame: Frame, wanted: Bools) -> Ints:
 
 
 def _first_true(*tests: Bools) -> Ints:
-    return np.array([*tests, np.ones_like(tests[0])]).argmax(0)  # type: ignore[no-any-return]
+    return np.array([*tests, np.ones_like(tests[0])]).argmax(0)
 
 
 def _first_listed(frame: Frame, lists: list[str]) -> Ints:

@@ -5,7 +5,7 @@ A key is a hash and needs no vocabulary. Ten million distinct values share one w
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from dialact.corpus import Ints
 
 Keys = NDArray[np.uint64]
-T = TypeVar("T", int, Keys)
 
 MASK = (1 << 64) - 1
 STEP = 0x9E3779B97F4A7C15
@@ -26,7 +25,8 @@ _BASE = 0xD1342543DE82EF95
 _SCRAMBLER = 0xBF58476D1CE4E5B9
 
 
-def _scrambled(value: T) -> T:
+def _scrambled(value: Any) -> Any:
+    """Of one number or an array of them."""
     # The constant keeps the empty word from the key 0, which would vanish from sums.
     value = (value ^ (value >> 32) ^ STEP) * _SCRAMBLER & MASK
     return value ^ (value >> 29)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from dialact.corpus import Floats
 from dialact.features.frame import Choices, Frame, Values
 from dialact.features.registry import feature
 
-TIME_FEATURES = frozenset(["pause", "duration"])
+TIME_FEATURES = frozenset(["pause"])
 
 _YES_NO = Choices("no", "yes")
 _IN_TURN = Choices("1", "2", "3", ">3")
@@ -14,8 +13,6 @@ _POSITIONS = Choices("1", "2", "3", "4-10", ">10")
 _POSITION_EDGES = np.array([1, 2, 3, 10])
 _PAUSES = Choices("overlap", "slight_overlap", "none", "short", "long", "unknown")
 _PAUSE_EDGES = np.array([-1.0, -0.05, 0.25, 1.0, np.inf])
-_DURATIONS = Choices("<0.3", "0.3-0.6", "0.6-1.5", "1.5-4", ">4", "unknown")
-_DURATION_EDGES = np.array([0.3, 0.6, 1.5, 4.0, np.inf])
 
 
 @feature("s", 'is spoken by "{}"', quotes=True)
@@ -29,22 +26,14 @@ def speaker_change(frame: Frame) -> Values:
     return _YES_NO.pick(frame.new_turn)
 
 
-@feature(
-    "s_return",
-    {"yes": "has the same speaker as two utterances before", "no": "has another speaker than two utterances before"},
-    back=2,
-)
-def speaker_return(frame: Frame) -> Values:
-    codes = frame.speaker_codes[0]
-    return _YES_NO.pick(np.append(codes, -1).take(frame.shifted(-2)) == codes)
-
-
 @feature("turn_position", {">3": "is fourth or later in its turn", "{}": "is number {} in its turn"}, back=3)
 def turn_position(frame: Frame) -> Values:
     return _IN_TURN.pick(np.minimum(frame.rows - frame.turn_start, 3))
 
 
-@feature("dialogue_position", {">10": "is past the tenth in its dialogue", "{}": "is number {} in its dialogue"}, back=10)
+@feature(
+    "dialogue_position", {">10": "is past the tenth in its dialogue", "{}": "is number {} in its dialogue"}, back=10
+)
 def dialogue_position(frame: Frame) -> Values:
     return _POSITIONS.pick(_POSITION_EDGES.searchsorted(frame.n_before, "right"))
 
@@ -52,11 +41,6 @@ def dialogue_position(frame: Frame) -> Values:
 @feature("dialogue_end", "is number {} from the end of its dialogue", ahead=10)
 def dialogue_end(frame: Frame) -> Values:
     return _POSITIONS.pick(_POSITION_EDGES.searchsorted(frame.n_after, "right"))
-
-
-def _binned(choices: Choices, edges: Floats, seconds: Floats) -> Values:
-    # NaN sorts after infinity, into the last bin.
-    return choices.pick(edges.searchsorted(seconds.round(3), "right"))
 
 
 @feature(
@@ -73,10 +57,5 @@ def _binned(choices: Choices, edges: Floats, seconds: Floats) -> Values:
 )
 def pause(frame: Frame) -> Values:
     start, end = frame.times
-    return _binned(_PAUSES, _PAUSE_EDGES, start - np.append(end, np.nan).take(frame.shifted(-1)))
-
-
-@feature("duration", "lasts {} seconds")
-def duration(frame: Frame) -> Values:
-    start, end = frame.times
-    return _binned(_DURATIONS, _DURATION_EDGES, end - start)
+    seconds = start - np.append(end, np.nan).take(frame.shifted(-1))
+    return _PAUSES.pick(_PAUSE_EDGES.searchsorted(seconds.round(3), "right"))  # NaN sorts last, as unknown.

@@ -98,7 +98,9 @@ def short(frame: Frame) -> Values:
     words = frame.words
     rows = ((words.lengths > 0) & (words.lengths <= 4)).nonzero()[0]
     starts, lengths = words.starts.take(rows), words.lengths.take(rows)
-    return in_order(len(frame), rows, _span_keys(words, starts, lengths, 4), lambda i: words.phrase(starts[i], lengths[i]))
+    return in_order(
+        len(frame), rows, _span_keys(words, starts, lengths, 4), lambda i: words.phrase(starts[i], lengths[i])
+    )
 
 
 @text_feature("u_early", 'has "{}" among its first four words', multiple=True)

@@ -155,7 +155,8 @@ def join(view: View, n_rows: int, parts: Sequence[tuple[Slot, Ints, Ints]], unor
 
     `unordered[i]` says that part `i` is interchangeable with the one before it, so each pair is taken once.
     """
-    owners, chosen = np.arange(n_rows), list[Ints]()
+    owners: Ints = np.arange(n_rows)
+    chosen: list[Ints] = []
     for i, (slot, new_owners, new_entries) in enumerate(parts):
         if not i:
             owners, chosen = new_owners, [new_entries]

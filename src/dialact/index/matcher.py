@@ -83,7 +83,8 @@ class Matcher:
         for more in self._members[1:]:
             partial += singles.take(more, 0)
 
-        all_owners, all_keys = [np.empty(0, np.intp)], [np.empty(0, np.uint64)]
+        all_owners: list[Ints] = [np.empty(0, np.intp)]
+        all_keys = [np.empty(0, np.uint64)]
         for multiple, shapes, known in self._groups:
             parts = []
             for i, slot in enumerate(multiple):

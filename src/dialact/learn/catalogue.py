@@ -90,7 +90,8 @@ class Catalogue:
         n_rows = len(view.frame)
         self.starts = np.zeros((len(shapes), n_rows + 1), np.int64)
         self.first_id = np.zeros(len(shapes) + 1, np.int64)
-        ids, keys, tallies = [np.empty(0, np.int32)], [np.empty(0, np.uint64)], [np.empty((0, 2), np.int32)]
+        ids: list[Ints] = [np.empty(0, np.int32)]
+        keys, tallies = [np.empty(0, np.uint64)], [np.empty((0, 2), np.int32)]
         for s, shape in enumerate(shapes):
             numbering, blocks = _Numbering(weights), []
             for first in range(0, n_rows, _BLOCK):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -110,7 +111,7 @@ class ExactSearch:
         return Candidate(template, (instance,), tuple(context), ANY if plan.any_source[template] else source, target)
 
 
-def _doubled(array: Ints) -> Ints:
+def _doubled(array: Any) -> Any:
     grown = np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
     grown[: len(array)] = array
     return grown

@@ -51,12 +51,12 @@ def rehash(old: Records, new: Records) -> None:
 
 
 @inline
-def _precedes(score: int, key: int, heap: Ints, i: int) -> bool:
-    return score > heap[i, 0] or (score == heap[i, 0] and key < heap[i, 1])  # type: ignore[no-any-return]
+def _precedes(score: int | np.int64, key: int, heap: Ints, i: int | np.int64) -> bool:
+    return score > heap[i, 0] or (score == heap[i, 0] and key < heap[i, 1])
 
 
 @kernel
-def _place(heap: Ints, size: int, i: int, score: int, key: int) -> None:
+def _place(heap: Ints, size: int, i: int | np.int64, score: int | np.int64, key: int) -> None:
     """Put (score, key) into the heap's gap at `i`, sifting up or down."""
     while i and _precedes(score, key, heap, (i - 1) >> 1):
         heap[i, 0], heap[i, 1] = heap[(i - 1) >> 1, 0], heap[(i - 1) >> 1, 1]
@@ -206,7 +206,7 @@ def pop_best(
             record["queued"] = score
             if score == bound:
                 acts[-1] = target
-                return rest  # type: ignore[no-any-return]
+                return rest
         if not score:
             sizes[N_QUEUED] -= 1
             score, key = heap[sizes[N_QUEUED], 0], heap[sizes[N_QUEUED], 1]

@@ -36,7 +36,7 @@ def _grounded(template: Template, acts: Sequence[str]) -> Iterator[Template]:
     for values in product(acts, repeat=len(shared)):
         fill: dict = dict(zip(shared, values))
         conditions = tuple(c._replace(value=fill.get(c.value, c.value)) for c in template.conditions) if fill else None
-        source, target = (fill.get(act, act) for act in template[:2])
+        source, target = fill.get(template.source, template.source), fill.get(template.target, template.target)
         yield Template(source, target, conditions or template.conditions)
 
 
@@ -92,7 +92,7 @@ class Plan:
     def _constraints(self) -> np.ndarray:
         """Shape (templates, depth + 2, 2). For the source, each context and the target: the act that it must be, and
         the earlier position that it must equal; `ANY` for neither."""
-        id_of = {act: i for i, act in enumerate([*self.acts, None])}
+        id_of: dict[object, int] = {act: i for i, act in enumerate([*self.acts, None])}
         constraints = np.full((len(self.templates), self.depth + 2, 2), ANY, np.int32)
         for t, template in enumerate(self.templates):
             terms = _terms(template)
@@ -101,7 +101,7 @@ class Plan:
                 if isinstance(term, Variable):
                     constraints[t, position, 1] = first if (first := terms.index(term)) < i else ANY
                 elif i or term is not None:
-                    constraints[t, position, 0] = id_of.get(term, len(id_of))  # type: ignore[arg-type]
+                    constraints[t, position, 0] = id_of.get(term, len(id_of))
         return constraints
 
     def rule(self, candidate: Candidate, spelled: dict[int, Shape]) -> Rule:

@@ -14,7 +14,10 @@ from dialact.learn import weight_kernels as kernels
 from dialact.learn.catalogue import Catalogue
 from dialact.learn.lanes import WIDTH
 
-SMALLEST_WEIGHT = 0.025
+# These were set by cross-validation on the training and development data of six corpora.
+_SMALLEST_WEIGHT = 0.04
+_FRESH, _LATER = (0.05, 1.0), (0.014, 0.3)
+"""The learning rate and margin of a first pass, and of one that corrects earlier scores."""
 _MAX_CELLS = 1 << 26
 """Instances times acts. Past this only the commonest instances are kept, which holds a fit to 1 GB."""
 _PENALTIES = (0.75, 1.5, 3.0, 6.0, 12.0, 24.0)
@@ -29,6 +32,10 @@ _JUDGED = 20_000
 class Setting(NamedTuple):
     penalty: float
     n_epochs: int
+
+
+_REFIT = Setting(3.0, 6)
+"""For the instances that survive a round of pruning."""
 
 
 class Fit(NamedTuple):
@@ -95,9 +102,9 @@ class Regression:
         if self.fresh:
             prior = np.bincount(self.gold[rows], minlength=self.n_acts) + 1.0
             kernels.set_rates(rows, self.starts, self.ids, self.gold, prior / prior.sum(), weights, memory)
-        # A stronger penalty leaves fewer weights to share the work, so each must move further.
-        rate = (FRESH_RATE if self.fresh else LATER_RATE) * max(penalty / 3, 1) ** 0.4
-        random, margin = np.random.default_rng(self.seed), MARGIN * self.fresh
+        rate, margin = _FRESH if self.fresh else _LATER
+        rate *= max(penalty / 3, 1) ** 0.4  # A stronger penalty leaves fewer weights, so each must move further.
+        random = np.random.default_rng(self.seed)
         while True:
             order = random.permutation(rows)
             kernels.descend(order, self.starts, self.ids, self.gold, self.base, weights, memory, rate, penalty, margin)
@@ -105,7 +112,7 @@ class Regression:
 
     def _fit_all(self, rows: Ints, setting: Setting) -> Fit:
         weights, memory = next(islice(self._epochs(rows, setting.penalty), setting.n_epochs - 1, None))
-        weights *= np.abs(weights) >= SMALLEST_WEIGHT
+        weights *= np.abs(weights) >= _SMALLEST_WEIGHT
         spread = memory[:, :, kernels.ROOT].reshape(weights.shape) * weights
         return Fit(weights, np.einsum("ij,ij->i", spread, spread))
 
@@ -116,7 +123,7 @@ class Regression:
             n_kept = self.max_rules if n_used < 3 * self.max_rules + 3 else max(2 * self.max_rules, n_used // 4)
             kept = np.sort((-fit.effects).argsort(kind="stable")[:n_kept])
             starts, ids = _gather(self.starts[None], self.ids, len(self.instances), kept)
-            smaller = replace(self, starts=starts, ids=ids, instances=kept)._fit_all(rows, REFIT)
+            smaller = replace(self, starts=starts, ids=ids, instances=kept)._fit_all(rows, _REFIT)
             fit = Fit(np.zeros_like(fit.weights), np.zeros_like(fit.effects))
             fit.weights[kept], fit.effects[kept] = smaller
         return fit
@@ -156,10 +163,6 @@ class Regression:
             rows = np.concatenate([*folds[:k], *folds[k + 1 :]])
             scores[held] = self.scores(self.fit(rows, setting).weights, held)
         return scores
-
-
-FRESH_RATE, LATER_RATE, MARGIN = 0.05, 0.014, 1.0
-REFIT = Setting(6.0, 6)
 
 
 def _gather(shape_starts: Ints, shape_ids: Ints, n_ids: int, kept: Ints) -> tuple[Ints, Ints]:

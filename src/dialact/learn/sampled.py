@@ -51,7 +51,8 @@ class SampledSearch:
         self._width = plan.depth + 3 + self._parts.shape[1]
         self._mixers = np.random.default_rng(0).integers(1 << 62, size=self._width) | 1
         self._seeds = self._encode(recycled)
-        self._pool, self._scores = self._seeds[:0], np.zeros(0, np.int64)
+        self._pool = self._seeds[:0]
+        self._scores: Ints = np.zeros(0, np.int64)
         self._group_starts = np.zeros(len(plan.acts) ** 2 + 2, np.int64)
         self._grouped = np.zeros(len(tagging.gold), np.int32)
         self._drawn_best = 0

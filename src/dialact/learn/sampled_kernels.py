@@ -4,7 +4,6 @@ A candidate is a row of integers: template, source, its context acts, target, th
 hold -1. `parts[t]` lists a template's shapes and `readers[t, d]` the state columns of its act condition `d`.
 """
 
-
 from dialact.corpus import Bools, Floats, Ints
 from dialact.learn.compiled import inline, kernel
 

@@ -10,11 +10,13 @@ from dialact.rules import Counts
 # A rule was chosen because its counts were good, so they flatter it. These were set on development data.
 DISCOUNT = 1.5
 """Correct cases taken off a learned rule's count."""
-PSEUDO_COUNT = 6.0
+PSEUDO_COUNT = 20.0
 """Imagined cases added to it..."""
 PSEUDO_RIGHT = 0.4
 """...of which this share is correct."""
-VOTE_POWER = 1.0
+OPTIMISM = 1.2
+"""Correct training utterances that each rule of a list gains by chance, anywhere in the list."""
+VOTE_POWER = 0.75
 """How much an act's share of a committee's votes adds to its pooled log probability."""
 
 
@@ -23,7 +25,7 @@ def softmax(scores: Floats) -> Floats:
     odds = scores - scores[np.arange(len(scores)), scores.argmax(1)][:, None]
     np.exp(odds, out=odds)
     odds /= np.einsum("ij->i", odds)[:, None]
-    return odds  # type: ignore[no-any-return]
+    return odds
 
 
 def table_of(deciders: Sequence[tuple[str, Counts | None]], names: Sequence[str], prior: Floats) -> Floats:
@@ -42,6 +44,7 @@ def table_of(deciders: Sequence[tuple[str, Counts | None]], names: Sequence[str]
             totals[i] = max(counts.n_decided, seen[i].sum())
     own = np.arange(len(deciders)), np.array([id_of[act] for act, _ in deciders], np.intp)
     right = (np.maximum(seen[own] - DISCOUNT, 0) + PSEUDO_COUNT * PSEUDO_RIGHT) / (totals + PSEUDO_COUNT)
+    right *= 1 - min(OPTIMISM * np.count_nonzero(totals) / max(totals.sum(), 1), 0.2)
     right[[counts is None for _, counts in deciders]] = 0.5
 
     others = seen + np.outer(totals - seen.sum(1) + PSEUDO_COUNT, prior)

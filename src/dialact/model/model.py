@@ -127,7 +127,7 @@ class Model(Rulebook):
         return formats.with_codes(corpus, prediction.columns(TagOptions(**options).min_confidence))
 
     def evaluate(self, data: Any) -> Evaluation:
-        corpus = self.read(data)
+        corpus = formats.respell(self.read(data), self.acts)
         prediction = self.predict(corpus)
         cautions = list(prediction.notices)
         if n_seen := sum(fingerprint in self.seen for fingerprint in fingerprints(corpus)):

@@ -75,7 +75,7 @@ class Rulebook:
     @cached_property
     def prior(self) -> Floats:
         counts = np.array([self.act_counts.get(act, 0) + (act != NO_ACT) for act in self.acts], np.float64)
-        return counts / max(counts.sum(), 1)  # type: ignore[no-any-return]
+        return counts / max(counts.sum(), 1)
 
     @cached_property
     def runners(self) -> list[ListRunner | PassRunner]:
@@ -89,7 +89,7 @@ class Rulebook:
 
     @cached_property
     def forecaster(self) -> PassRunner | None:
-        return self.forecast and PassRunner(self.forecast, self.acts, self.lexicon.keep_case)
+        return PassRunner(self.forecast, self.acts, self.lexicon.keep_case) if self.forecast else None
 
     @property
     def first_answer_step(self) -> int:

@@ -82,7 +82,7 @@ def bootstrap_means(values: Floats | Bools, units: Ints, n_resamples: int = N_RE
     # Units with the same sum and size are interchangeable, which makes many short dialogues cheap.
     kinds, counts = np.unique(sums + 1j * sizes, return_counts=True)
     draws = np.random.default_rng(0).multinomial(len(sizes), counts / len(sizes), n_resamples).astype(np.float64)
-    return (draws @ kinds.real) / (draws @ kinds.imag)  # type: ignore[no-any-return]
+    return (draws @ kinds.real) / (draws @ kinds.imag)
 
 
 def calibration_error(confidence: Floats, right: Bools) -> float:

@@ -195,7 +195,7 @@ class PassRunner:
         from scipy.sparse import coo_array
 
         matches = coo_array((np.ones(len(at), np.float32), (at, patterns)), (n_rows, len(self._weights)))
-        return (matches @ self._weights).reshape(n_rows, n_acts)  # type: ignore[no-any-return]
+        return (matches @ self._weights).reshape(n_rows, n_acts)
 
     def run(self, state: State, step: int) -> None:
         state.recall(step)

@@ -132,7 +132,7 @@ class _Reader:
             if name == "initial":
                 self.fields["initial_counts"] = directive.counts
         elif name == "case":
-            self.keep_case = bool([("fold",), ("keep",)].index(arguments))
+            self.keep_case = bool(["fold", "keep"].index(" ".join(arguments)))
         elif name != "format":
             known = [*_SECTIONS, *paired, *self.named_lists, *self.lists, "column", "initial", "initial_column", "case"]
             raise DialactError(f"unknown header line {name!r}.{suggest(name, known)}", self.path, directive.line)
@@ -154,7 +154,7 @@ class _Reader:
             self.keep_case,
             self.named_lists["words"] or grammar,
             self.named_lists["class"] if self.named_lists["words"] else {**classes, **self.named_lists["class"]},
-            *(tuple(self.lists[name]) for name in ("cues", "common", "related")),
+            **{name: tuple(self.lists[name]) for name in ("cues", "common", "related")},
             pairs=self.named_lists["pair"],
         )
         features, seen = tuple(dict.fromkeys(self.lists["feature"])), frozenset(self.lists["seen"])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from dialact.rules.printer import format_weight
-from dialact.rules.syntax import AnyRule, Condition, Rule
+from dialact.rules.syntax import AnyRule, Condition, Rule, Variable
 
 Wording = Callable[[str, str | None], str]
 """Given a feature and a value, what an utterance is or does: 'starts with "so"'."""
@@ -17,7 +17,11 @@ def shown(text: str) -> str:
 
 
 def _places(offsets: tuple[int, ...]) -> str:
-    if len(offsets) > 1 and sorted(map(abs, offsets)) == list(range(1, len(offsets) + 1)) and min(offsets) * max(offsets) > 0:
+    if (
+        len(offsets) > 1
+        and sorted(map(abs, offsets)) == list(range(1, len(offsets) + 1))
+        and min(offsets) * max(offsets) > 0
+    ):
         return f"one of the {'previous' if offsets[0] < 0 else 'next'} {len(offsets)} utterances"
     return " or ".join(_NEAR.get(at) or f"the utterance {abs(at)} {'back' if at < 0 else 'ahead'}" for at in offsets)
 
@@ -26,7 +30,7 @@ def describe_conditions(conditions: Sequence[Condition], wording: Wording) -> st
     """Conditions on the same utterance share their subject."""
     by_place: dict[tuple[int, ...], list[str]] = {}
     for feature, value, offsets in conditions:
-        by_place.setdefault(offsets, []).append(wording(feature, getattr(value, "name", value)))
+        by_place.setdefault(offsets, []).append(wording(feature, value.name if isinstance(value, Variable) else value))
     return " and ".join(f"{_places(offsets)} {' and '.join(dict.fromkeys(said))}" for offsets, said in by_place.items())
 
 
@@ -51,4 +55,6 @@ def describe(rule: AnyRule, wording: Wording, max_weights: int | None = None) ->
         action = f"change {'any act' if rule.source is None else rule.source} to {rule.target}"
     else:
         action = _describe_weights(rule.weights, max_weights)
-    return shown(f"If {describe_conditions(rule.conditions, wording)}, {action}." if rule.conditions else f"Always {action}.")
+    return shown(
+        f"If {describe_conditions(rule.conditions, wording)}, {action}." if rule.conditions else f"Always {action}."
+    )

@@ -42,7 +42,7 @@ def _ranks(frame: Frame, ids: Ints) -> Ints:
 def _association(counts: Floats) -> Floats:
     """Positive pointwise mutual information."""
     expected = np.outer(counts.sum(1), counts.sum(0)) / max(counts.sum(), 1)
-    return np.log(np.maximum(counts / np.maximum(expected, 1e-9), 1))  # type: ignore[no-any-return]
+    return np.log(np.maximum(counts / np.maximum(expected, 1e-9), 1))
 
 
 def propose_classes(frame: Frame, private: bool) -> dict[str, tuple[str, ...]]:

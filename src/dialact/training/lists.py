@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,7 +58,7 @@ def count(problem: Problem, run: Run, start: Ints) -> tuple[tuple[Rule, ...], Co
     gold, names = problem.gold, problem.acts
     id_of = {act: i for i, act in enumerate(names)}
     acts, decider = start.copy(), np.full(len(gold), len(run.rules))
-    effects = []
+    effects: list[tuple[Any, Any]] = []
     for r, (rule, rows) in enumerate(zip(run.rules, run.changed)):
         correct = gold.take(rows)
         effects.append((np.count_nonzero(correct == id_of[rule.target]), np.count_nonzero(correct == acts.take(rows))))

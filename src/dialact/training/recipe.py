@@ -124,8 +124,7 @@ class Recipe:
             passes.append([t for t in self.templates if reads_ahead(t) or reads_acts(t)])
         learned, acts, chosen = weighted.learn_passes(self.problem, passes, self.start, options, self.monitor, settings)
         self._n_learned += sum(len(stage.rules) for stage in learned)
-        self.record["penalties"] = "+".join(f"{setting.penalty:g}" for setting in chosen)
-        self.record["epochs"] = "+".join(str(setting.n_epochs) for setting in chosen)
+        self.record |= weighted.record_settings(chosen)
         stages: list[Stage] = [*learned]
         if options.then_list:
             stages.append(self.list_from(acts, self._list_templates))

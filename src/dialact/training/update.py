@@ -1,17 +1,18 @@
 """Incremental mode: refining a model with more coded data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
+from dialact import formats
 from dialact.corpus import Ints
 from dialact.errors import DialactError
 from dialact.learn.monitor import Monitor, Progress
 from dialact.learn.plan import canonical, generalise
-from dialact.learn.regression import Setting, calibrate
+from dialact.learn.regression import calibrate
 from dialact.model import Model
 from dialact.model.familiarity import fingerprints
 from dialact.model.stages import SCALE, Committee, Pass, RuleList, Stage
@@ -58,47 +59,46 @@ def _without_harm(recipe: Recipe, rules: Sequence[Rule], acts: Ints) -> lists.Ru
     return run if len(kept) == len(rules) else lists.replay(recipe.problem, kept, acts)
 
 
+def _holding(stage: Stage, rules: Iterable[Any]) -> Stage:
+    """A pass or a list like `stage`, of other rules."""
+    return Pass(tuple(rules)) if isinstance(stage, Pass) else RuleList(tuple(rules))
+
+
+def _hand_written(stage: Stage) -> list[Any]:
+    return [rule for rule in stage.rules if rule.is_hand_written]
+
+
 def _overrides(model: Model) -> tuple[list[Stage], list[Stage]]:
     """The learned stages, and the hand-written rules after them, which must stay last to keep overriding."""
     stages, tail = list(model.stages), list[Stage]()
-    while stages and not isinstance(stages[-1], Committee) and any(not rule.is_hand_written for rule in model.rules):
+    while not all(rule.is_hand_written for rule in model.rules) and not isinstance(stages[-1], Committee):
         last = stages.pop()
-        n_learned = len(last.rules) - len(list(takewhile(lambda rule: rule.is_hand_written, reversed(last.rules))))
-        tail.insert(0, replace(last, rules=last.rules[n_learned:]))  # type: ignore[call-arg,arg-type]
+        rules: Sequence[AnyRule] = last.rules
+        n_learned = max((i for i, rule in enumerate(rules, 1) if not rule.is_hand_written), default=0)
+        tail.insert(0, _holding(last, last.rules[n_learned:]))
         if n_learned:
-            stages.append(replace(last, rules=last.rules[:n_learned]))  # type: ignore[call-arg,arg-type]
-            break
+            return [*stages, _holding(last, last.rules[:n_learned])], tail
     return stages, tail
 
 
 def _relearn(recipe: Recipe, model: Model, stages: list[Stage]) -> Model:
-    """All the training data are at hand: prune and extend a list, or fit the weights again with the same penalty."""
-    if recipe.options.method == "weighted":
-        recorded = (model.training.get(name, "").split("+") for name in ("penalties", "epochs"))
-        settings = {
-            i: Setting(float(p), int(n)) for i, (p, n) in enumerate(zip(*recorded)) if p and n.isdigit() and int(n)
-        }
-        new = recipe.as_weighted(settings)
-        n_passes = len(new.stages) - 1 - recipe.options.then_list
-        merged = [
-            Pass((*stage.rules, *(r for r in old.rules if r.is_hand_written))) if isinstance(old, Pass) else stage  # type: ignore[arg-type]
-            for stage, old in zip(new.stages[:n_passes], [*stages, *[None] * n_passes])
-        ]
-        later = [old for i, old in enumerate(stages) if i >= n_passes or not isinstance(old, Pass)]
-        new = replace(new, stages=(*merged, *new.stages[n_passes:]))
+    """All the training data are at hand: prune and extend a list, or fit the weights again with the same penalty.
+
+    A hand-written rule stays in its list or pass. Those of any later stage follow the new stages.
+    """
+    first = stages[0] if stages else RuleList(())
+    if isinstance(first, Pass):
+        new = recipe.as_weighted(weighted.recorded_settings(model.training))
+        pairs = list(takewhile(lambda pair: all(isinstance(stage, Pass) for stage in pair), zip(new.stages, stages)))
+        merged = [_holding(stage, [*stage.rules, *_hand_written(old)]) for stage, old in pairs]
+        new, later = replace(new, stages=(*merged, *new.stages[len(merged) :])), stages[len(merged) :]
     else:
-        members = stages[0].members if stages and isinstance(stages[0], Committee) else stages[:1] or [RuleList(())]
-        new = recipe.as_lists([_without_harm(recipe, member.rules, recipe.start) for member in members])  # type: ignore[arg-type]
-        later = stages[1:]
-    own = (
-        replace(old, rules=tuple(r for r in old.rules if r.is_hand_written))
-        for old in later
-        if not isinstance(old, Committee)
-    )  # type: ignore[arg-type]
-    return replace(new, stages=(*new.stages, *own))
+        members = first.members if isinstance(first, Committee) else [first]
+        new, later = recipe.as_lists([_without_harm(recipe, m.rules, recipe.start) for m in members]), stages[1:]
+    return replace(new, stages=(*new.stages, *(_holding(old, _hand_written(old)) for old in later)))
 
 
-def _added(old: Sequence[WeightedRule], new: Sequence[WeightedRule]) -> Pass:
+def _added(old: Sequence[Any], new: Sequence[WeightedRule]) -> Pass:
     """One pass with the weights of both. Hand-written rules stay as they are."""
     rules = list(old)
     position = {rule.conditions: i for i, rule in enumerate(old) if not rule.is_hand_written}
@@ -128,8 +128,8 @@ def _correct(recipe: Recipe, model: Model, stages: list[Stage]) -> Model:
         ratio = max(sum(model.act_counts.values()) / recipe.corpus.n_labelled, 1)
         recipe.options = replace(options, min_score=round((options.min_score or lists.MIN_SCORE) * ratio**0.33))
         extra = recipe.list_from(current.run(problem.frame).acts[:-1], templates)
-        if stages and isinstance(stages[-1], RuleList):
-            extra = RuleList(stages.pop().rules + extra.rules)  # type: ignore[operator]
+        if stages and isinstance(final := stages[-1], RuleList):
+            stages, extra = stages[:-1], RuleList((*final.rules, *extra.rules))
         return replace(current, stages=(*stages, extra))
 
     last = max(i for i, stage in enumerate(stages) if isinstance(stage, Pass))
@@ -142,7 +142,7 @@ def _correct(recipe: Recipe, model: Model, stages: list[Stage]) -> Model:
     n_spare = options.max_rules and max(options.max_rules - len(current.rules), 0)
     draft, scores = weighted.learn_pass(problem, templates, acts, base, options, n_spare)
     if calibrate(scores[coded], problem.gold[coded])[1] < calibrate(base[coded], problem.gold[coded])[1]:
-        stages[last] = _added(stages[last].rules, draft.finished(problem.acts).rules)  # type: ignore[arg-type]
+        stages[last] = _added(stages[last].rules, draft.finished(problem.acts).rules)
     return replace(current, stages=tuple(stages))
 
 
@@ -151,7 +151,7 @@ def update(model: Model, data: Any, *, progress: Progress | None = None, **optio
 
     `data` may be the new dialogues alone or, better, the earlier ones as well.
     """
-    corpus, monitor = model.read(data), Monitor(progress)
+    corpus, monitor = formats.respell(model.read(data), model.acts), Monitor(progress)
     recipe = Recipe(corpus, _options(model, options), monitor, model)
     stages, tail = _overrides(model)
     if model.training.get("templates", "default") not in BUILT_IN and "templates" not in options:

@@ -71,7 +71,7 @@ def label(coded: Corpus, uncoded: Corpus, options: TrainOptions, monitor: Monito
     recipe = Recipe(both, TrainOptions(method=method, members=options.members, **shared), monitor)  # type: ignore[arg-type]
     teacher, problem = recipe.run(), recipe.problem
     state = teacher.run(problem.frame)
-    acts = state.acts[:-1].astype(np.intp)
+    acts: Ints = state.acts[:-1].astype(np.intp)
     if state.votes is not None and options.weak == "self":
         acts[state.votes[state.rows, acts] < AGREEMENT] = -1
     elif state.votes is not None:

@@ -51,6 +51,19 @@ class Draft:
         return Pass(tuple([WeightedRule(tuple(cells[a:b]), conditions, n) for a, b, conditions, n in own if a < b]))
 
 
+def record_settings(settings: Sequence[Setting]) -> dict[str, str]:
+    return {name: "+".join(f"{own[i]:g}" for own in settings) for i, name in enumerate(("penalties", "epochs"))}
+
+
+def recorded_settings(record: Mapping[str, str]) -> dict[int, Setting]:
+    """What each pass was tuned to, if a model's header still says so."""
+    try:
+        found = list(map(Setting, map(float, record["penalties"].split("+")), map(int, record["epochs"].split("+"))))
+    except (KeyError, ValueError):
+        return {}
+    return {number: own for number, own in enumerate(found) if 0 < own.n_epochs < 100 and 0 < own.penalty < 1000}
+
+
 def learn_pass(
     problem: Problem, templates: Sequence[Template], acts: Ints, base: Floats | None, options: TrainOptions,
     max_rules: int | None, setting: Setting | None = None,
