@@ -93,6 +93,12 @@ def test_an_edited_output_is_never_overwritten(tag, tmp_path):
     assert (status, (tmp_path / "out/a.csv").read_text()) == (2, "my corrections") and "edited" in err
 
 
+def test_a_file_of_the_users_in_the_output_folder_is_never_overwritten(tag, tmp_path):
+    assert tag("in/deep/c.txt", "-o", "in")[0] == 0
+    (tmp_path / "a.txt").write_text("A: Hi")
+    assert (tag("a.txt", "-o", "in")[0], (tmp_path / "in/a.csv").read_text()) == (2, TALK)
+
+
 def test_a_damaged_file_is_named_and_its_old_output_goes(tag, tmp_path):
     tag("in", "-o", "out")
     (tmp_path / "in/a.csv").write_text('speaker,text\nA,"oops\n')

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,7 +14,8 @@ from dialact.errors import DialactError
 from dialact.files import read_text
 from dialact.formats.cells import as_text
 from dialact.formats.codes import Codes
-from dialact.formats.limits import MAX_UTTERANCE, TOO_LONG, check_size
+from dialact.formats.damage import blamed_on
+from dialact.formats.limits import MAX_NESTING, MAX_UTTERANCE, TOO_DEEP, TOO_LONG, check_size
 from dialact.formats.source import SPOKEN_ROLES, Source, split_lines
 from dialact.options.reading import ReadOptions
 
@@ -49,11 +51,14 @@ def parse(text: str, path: Path, options: ReadOptions) -> list[Source]:
             if not _MAIN.match(line):
                 raise DialactError("an utterance must begin like *CHI: and a tab.", path, number)
             starts.append(number)
-    try:
+    # rustling's time grows with the square of the depth of <groups>.
+    for first, end in pairwise([*starts, len(lines) + 1]):
+        brackets = re.findall("[<>]", "".join(lines[first - 1 : end - 1]))
+        if max(accumulate(1 if bracket == "<" else -1 for bracket in brackets), default=0) > MAX_NESTING:
+            raise DialactError(TOO_DEEP, path, first)
+    with blamed_on(path, "Run CHECK on it in CLAN."):
         parsed = CHAT.from_strs(["\n".join(lines)], parallel=False, strict=False, mor_tier=None, gra_tier=None)
         rows = [_row(utterance) for utterance in parsed.utterances() if utterance.participant is not None]
-    except (ValueError, pl.exceptions.PanicException) as error:
-        raise DialactError(f"is not valid CHAT ({error}). Run CHECK on it in CLAN.", path) from error
     if len(rows) != len(starts):
         raise DialactError(f"has {len(starts)} utterances, of which {len(rows)} can be read. Run CHECK in CLAN.", path)
     names = dict.fromkeys(name for row in rows for name in row)

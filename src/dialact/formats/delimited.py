@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from io import BytesIO, StringIO
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,8 +20,8 @@ from dialact.files import decode, open_bytes, read_bytes
 from dialact.formats import formulas
 from dialact.formats.cells import as_text
 from dialact.formats.codes import Codes
-from dialact.formats.grid import TOP, Header, find_header, name_score, table_of
-from dialact.formats.limits import MAX_UTTERANCE, TOO_LONG, check_size
+from dialact.formats.grid import TOP, Header, find_header, grid_of, name_score, table_of
+from dialact.formats.limits import MAX_COLUMNS, MAX_UTTERANCE, TOO_LONG, check_size
 from dialact.formats.source import Source, without_fence
 from dialact.options.reading import ReadOptions
 
@@ -88,7 +88,9 @@ def _opened(data: bytes | Path) -> AbstractContextManager[BinaryIO]:
 def _plain_grid(data: bytes | Path, layout: Layout) -> pl.DataFrame | None:
     """The cells of regular UTF-8, at polars's speed. None for anything else."""
     with _opened(data) as file:
-        if layout.is_spaced or re.search(rb"\0|\r[^\n]|```", file.read(1024)):
+        top = file.read(_SAMPLE)
+        is_too_wide = top.partition(b"\n")[0].count(layout.separator.encode()) > MAX_COLUMNS
+        if layout.is_spaced or is_too_wide or re.search(rb"\0|\r[^\n]|```", top[:1024]):
             return None
         file.seek(0)
         has_text_after_quote, n_lines = _quoting(file, layout.separator)
@@ -156,9 +158,17 @@ def _careful_grid(text: str, layout: Layout, path: Path) -> tuple[pl.DataFrame, 
         rows, lines = _records(text, layout, path, quoted=False)
         if len({len(row) for row in rows if row}) > 1:
             raise
-    check_size(len(rows), max(map(len, rows), default=0), path)
-    columns = {str(i): [cell or None for cell in cells] for i, cells in enumerate(zip_longest(*rows))}
-    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), lines
+    width = max(map(len, rows[:TOP]), default=0) or max(map(len, rows), default=0)
+    check_size(len(rows), width, path)
+    for row, line in zip(rows, lines):
+        if any(row[width:]):
+            raise _too_wide(width, layout, path, line)
+    return grid_of([row[:width] for row in rows]), lines
+
+
+def _too_wide(width: int, layout: Layout, path: Path, line: int) -> DialactError:
+    problem = f"has more cells than the table's {width}. Put text that holds {layout.separator!r} in quotes."
+    return DialactError(problem, path, int(line))
 
 
 def _check_width(grid: pl.DataFrame, lines: Ints, header_line: str, header: Header, layout: Layout, path: Path) -> None:
@@ -166,8 +176,7 @@ def _check_width(grid: pl.DataFrame, lines: Ints, header_line: str, header: Head
     width = max(header_line.count(layout.separator) + 1, *(i + 1 for i, c in enumerate(header.cells or "x") if c), 1)
     for column in grid.slice(header.first_data_row).get_columns()[width:]:
         if len(extra := column.is_not_null().arg_true()):
-            problem = f"has more cells than the header's {width}. Put text that holds {layout.separator!r} in quotes."
-            raise DialactError(problem, path, int(lines[header.first_data_row + extra[0]]))
+            raise _too_wide(width, layout, path, lines[header.first_data_row + extra[0]])
 
 
 def _source(grid: pl.DataFrame, header: Header, layout: Layout, path: Path, lines: Ints | None) -> Source:

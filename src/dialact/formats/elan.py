@@ -9,9 +9,9 @@ from typing import Any, BinaryIO
 import numpy as np
 from lxml import etree
 
-from dialact.errors import DialactError
 from dialact.files import read_bytes
 from dialact.formats.codes import Codes
+from dialact.formats.damage import blamed_on
 from dialact.formats.limits import MAX_NESTING
 from dialact.formats.markup import parse_xml, xml_text
 from dialact.formats.source import Source
@@ -58,10 +58,8 @@ def _tiers(root: Any) -> list[Tier]:
 def read(path: Path, options: ReadOptions) -> list[Source]:
     data = read_bytes(path)
     root = parse_xml(data, path)
-    try:
+    with blamed_on(path, "A time or a reference is broken. Save it again from ELAN."):
         tiers = _tiers(root)
-    except (KeyError, ValueError, OverflowError) as error:
-        raise DialactError(f"has a broken time or reference ({error}). Save it again from ELAN.", path) from error
     return [source_of_tiers(tiers, path, options, "elan", data)]
 
 

@@ -1,20 +1,15 @@
-"""Tagging many files into a folder, one at a time, so that an interrupted job can go on where it stopped.
+"""Tagging many files into a folder, one at a time, so that an interrupted job can go on where it stopped."""
 
-The folder holds a list of receipts. Each names an output, a hash of all that it was made from, and its own hash.
-"""
-
-import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from xxhash import xxh3_128
 
 from dialact.errors import DialactError
-from dialact.files import OutputError, atomic_write, open_bytes, read_bytes
-from dialact.formats.inputs import RECEIPTS
+from dialact.files import OutputError, atomic_write, open_bytes
 from dialact.formats.reading import read_files
+from dialact.formats.receipts import Receipt, add_receipt, receipts_in
 from dialact.formats.source import Roles
 from dialact.formats.stream import Tagger, open_stream
 from dialact.formats.writing import make_folder, output_names, refuse_any_overwrite, write
@@ -27,7 +22,7 @@ class Task:
     name: str
     target: str
     """The output's path below the folder."""
-    receipt: tuple[str, str] | None
+    receipt: Receipt
 
 
 @dataclass(frozen=True)
@@ -74,21 +69,16 @@ class FolderJob:
         targets = output_names(files, self.options.split == "sentences")
         refuse_any_overwrite((self.folder / target for target in targets.values()), files)
         make_folder(self.folder)
-        receipts = {}
-        with suppress(DialactError):
-            for line in read_bytes(self.folder / RECEIPTS).splitlines():
-                with suppress(ValueError, TypeError):
-                    target, made_from, made = json.loads(line)
-                    receipts[str(target)] = (made_from, made) if made else None
-        return [Task(path.absolute(), name, targets[path], receipts.get(targets[path])) for path, name in files.items()]
-
-    def _record(self, task: Task, made_from: str | None = None, made: str | None = None) -> None:
-        try:
-            # The line end comes first, so that a line cut short by a full disk spoils no later one.
-            with (self.folder / RECEIPTS).open("ab", buffering=0) as file:
-                file.write(f"\n{json.dumps([task.target, made_from, made])}".encode())
-        except OSError as error:
-            raise OutputError(f"cannot be written: {error.strerror}.", self.folder) from error
+        receipts = receipts_in(self.folder)
+        for target in targets.values():
+            if target not in receipts and (self.folder / target).exists():
+                raise OutputError(
+                    "exists, and dialact did not write it. Move it, or choose another folder.", self.folder / target
+                )
+        return [
+            Task(path.absolute(), name, targets[path], receipts.get(targets[path], Receipt()))
+            for path, name in files.items()
+        ]
 
     def _made_from(self, task: Task) -> str:
         inputs = sorted(path for path in task.path.rglob("*") if path.is_file()) if task.path.is_dir() else [task.path]
@@ -101,21 +91,21 @@ class FolderJob:
         out = self.folder / task.target
         try:
             made_from = self._made_from(task)
-            if task.receipt and out.is_file():
-                is_edited = _hash([out]) != task.receipt[1]
-                if task.receipt[0] == made_from:
+            if task.receipt.made and out.is_file():
+                is_edited = _hash([out]) != task.receipt.made
+                if task.receipt.made_from == made_from:
                     return Outcome(task.name, True, notes=["Kept the output, which someone has edited."] * is_edited)
                 if is_edited:
                     raise OutputError("is out of date, but someone has edited it. Move or delete it.", out)
-            self._record(task)
+            add_receipt(self.folder, task.target, Receipt())
             make_folder(out.parent)
             notes = tag_file(task.path, task.name, out, self.options, self.remembered, self.tagger)
         except OutputError:
             raise
         except DialactError as fault:
             # The earlier output is from another version of a file that can no longer be read.
-            if task.receipt and out.is_file() and _hash([out]) == task.receipt[1]:
+            if out.is_file() and _hash([out]) == task.receipt.made:
                 out.unlink()
             return Outcome(task.name, fault=str(fault))
-        self._record(task, made_from, _hash([out]))
+        add_receipt(self.folder, task.target, Receipt(made_from, _hash([out])))
         return Outcome(task.name, notes=notes)

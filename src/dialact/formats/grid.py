@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,12 @@ def find_header(top: Sequence[Row], options: ReadOptions) -> Header:
         if recurs or (not sure[best] and any(len(c.split()) > 4 or c[-1] in ".?!。" for c in _filled(cells))):
             return Header(first_full, None)
     return Header(best, tuple(cell or "" for cell in top[best]), sure[best])
+
+
+def grid_of(rows: Sequence[Row]) -> pl.DataFrame:
+    """Rows of any lengths as columns, with null for an empty cell."""
+    columns = {str(i): [cell or None for cell in cells] for i, cells in enumerate(zip_longest(*rows))}
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
 
 
 def filled_rows(table: pl.DataFrame) -> Ints | None:

@@ -7,12 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dialact.errors import DialactError, suggest
+from dialact.formats.receipts import receipts_in
 from dialact.formats.registry import FORMATS, folder_format
 from dialact.formats.source import counted, listed
 from dialact.options.reading import ReadOptions
 
-RECEIPTS = ".dialact-done"
-"""Marks a folder of output, which would double its input if it were read along with it."""
 # Hidden files, Office's lock files, and the side files that DailyDialog's reader opens itself.
 _UNSEEN = re.compile(r"\.|~\$|__MACOSX$|dialogues_(act|emotion|topic)\w*\.txt$")
 _ABOUT = re.compile(r"(readme|licen[cs]e|copying|changelog)(\.txt)?", re.IGNORECASE)
@@ -33,10 +32,14 @@ def _walk(folder: Path, passed: list[str], seen: set[Path]) -> Iterator[Path]:
         path = folder / entry.name
         if _UNSEEN.match(entry.name):
             continue
-        if entry.is_dir() and os.access(path / RECEIPTS, os.F_OK):
-            passed.append(f"{entry.name}/")
-        elif entry.is_dir():
-            yield from _walk(path, passed, seen)
+        if entry.is_dir():
+            # Output in a subfolder would double the input that it was made from.
+            outputs = {path / target for target in receipts_in(path)}
+            for file in _walk(path, passed, seen):
+                if file in outputs:
+                    passed.append(file.name)
+                else:
+                    yield file
         elif path.suffix.lower() in FORMATS and not _ABOUT.fullmatch(entry.name):
             yield path
         else:

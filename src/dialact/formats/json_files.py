@@ -13,7 +13,8 @@ from dialact.errors import DialactError
 from dialact.files import open_bytes, read_text
 from dialact.formats import whisper
 from dialact.formats.codes import Codes
-from dialact.formats.records import TOO_DEEP, Unpacked, inner_list, table_of_records, utterances_in
+from dialact.formats.limits import TOO_DEEP
+from dialact.formats.records import Unpacked, inner_list, table_of_records, utterances_in
 from dialact.formats.source import Source, without_fence
 from dialact.options.reading import ReadOptions
 

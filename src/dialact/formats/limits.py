@@ -17,6 +17,7 @@ MAX_UNPACKED = 2 << 30
 MAX_PACKING = 200
 _SMALL_ARCHIVE = 32 << 20
 
+TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels."
 TOO_LONG = f"an utterance is longer than the limit of {MAX_UTTERANCE:,} characters. Look for a lost line end or quote."
 
 

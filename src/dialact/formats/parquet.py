@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 import polars as pl
 
-from dialact.errors import DialactError
 from dialact.files import read_bytes
 from dialact.formats.codes import Codes
+from dialact.formats.damage import blamed_on
 from dialact.formats.limits import check_size
 from dialact.formats.records import holds_dialogue, table_of_records, utterances_in
 from dialact.formats.source import Source
@@ -17,12 +17,10 @@ from dialact.options.reading import ReadOptions
 
 def read(path: Path, options: ReadOptions) -> list[Source]:
     data = read_bytes(path)
-    try:
+    with blamed_on(path, "Export it again."):
         scan = pl.scan_parquet(data)
         check_size(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), path)
         table = scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise DialactError("is damaged or is no Parquet file. Export it again.", path) from error
     if table.height and holds_dialogue(table.row(0, named=True)):
         return [Source(table_of_records(utterances_in(table.to_dicts(), path), path), path)]
     return [Source(table, path, format="parquet")]

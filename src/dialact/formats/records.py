@@ -9,7 +9,7 @@ import polars as pl
 from dialact.errors import DialactError
 from dialact.formats import names
 from dialact.formats.cells import cell_text, distinct_names
-from dialact.formats.limits import MAX_COLUMNS, MAX_NESTING, check_size
+from dialact.formats.limits import MAX_COLUMNS, MAX_NESTING, TOO_DEEP, check_size
 
 Record = dict[str, Any]
 # Keys that hold a list of utterances or dialogues, and keys that may hold any list.
@@ -25,7 +25,6 @@ _SPOKEN: tuple[str, ...] = (
 )
 _SPOKEN += ("dialogue", "dialogues", "transcript")
 _GENERAL = ("log", "chat", "data", "records", "rows", "items", "results", "text")
-TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels."
 
 
 def _is_records(value: Any) -> bool:

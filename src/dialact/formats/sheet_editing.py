@@ -13,8 +13,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from lxml import etree
 
-from dialact.errors import DialactError
 from dialact.formats.codes import Codes
+from dialact.formats.damage import blamed_on
 from dialact.formats.limits import open_archive
 from dialact.formats.markup import parse_xml, xml_text
 from dialact.formats.workbook import column_number
@@ -94,15 +94,13 @@ def add_columns(parts: Sequence[Codes], file: BinaryIO) -> None:
     """`parts` are sheets of one workbook."""
     path = parts[0].source.path
     assert path is not None
-    with open_archive(parts[0].source.layout.data, path) as archive, ZipFile(file, "w", ZIP_DEFLATED) as out:
-        try:
-            sheet_parts = _sheet_parts(archive, path)
-            edits = {sheet_parts[codes.source.layout.sheet]: codes for codes in parts}
-            for part in archive.infolist():
-                data = archive.read(part)
-                if part.filename in edits:
-                    _edit(sheet := parse_xml(data, path), edits[part.filename])
-                    data = etree.tostring(sheet, xml_declaration=True, encoding="UTF-8", standalone=True)
-                out.writestr(part, data)
-        except KeyError as error:
-            raise DialactError("is laid out unlike Excel's workbooks. Write CSV, or save it again.", path) from error
+    archive = open_archive(parts[0].source.layout.data, path)
+    with blamed_on(path, "Save it again, or write CSV."), archive, ZipFile(file, "w", ZIP_DEFLATED) as out:
+        sheet_parts = _sheet_parts(archive, path)
+        edits = {sheet_parts[codes.source.layout.sheet]: codes for codes in parts}
+        for part in archive.infolist():
+            data = archive.read(part)
+            if part.filename in edits:
+                _edit(sheet := parse_xml(data, path), edits[part.filename])
+                data = etree.tostring(sheet, xml_declaration=True, encoding="UTF-8", standalone=True)
+            out.writestr(part, data)

@@ -1,20 +1,15 @@
 """Word documents: a transcript in paragraphs, or a table."""
 
-import zlib
 from io import BytesIO
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import docx
-import polars as pl
-from docx.opc.exceptions import OpcError
 
-from dialact.errors import DialactError
 from dialact.files import read_bytes
 from dialact.formats import plain
-from dialact.formats.grid import TOP, find_header, table_of
+from dialact.formats.damage import blamed_on
+from dialact.formats.grid import TOP, find_header, grid_of, table_of
 from dialact.formats.limits import open_archive
 from dialact.formats.markup import without_entities
 from dialact.formats.source import Source, counted
@@ -49,10 +44,8 @@ def _line(cells: list[str]) -> str:
 def _body(path: Path) -> Any:
     data = read_bytes(path)
     open_archive(data, path).close()
-    try:
+    with blamed_on(path):
         document = docx.Document(BytesIO(data)).element
-    except (OpcError, BadZipFile, zlib.error, EOFError, KeyError, ValueError, SyntaxError, RuntimeError) as error:
-        raise DialactError("is damaged or is no Word document. Open it and save it again.", path) from error
     return without_entities(document, path).find(f"{_W}body")
 
 
@@ -68,7 +61,6 @@ def read(path: Path, options: ReadOptions) -> list[Source]:
     width, names = len(first[header.row]), first[header.row]
     later = [rows for rows, _ in tables[[rows for rows, _ in tables].index(first) + 1 :] if len(rows[0]) == width]
     rows = first + [row for more in later for row in more if row != names]
-    columns = {str(i): [cell or None for cell in cells] for i, cells in enumerate(zip_longest(*rows))}
     n_left = sum(bool(block.strip()) for block in blocks if isinstance(block, str)) + len(tables) - len(later) - 1
     notes = [f"Read the table, and left out what stands around it ({counted(n_left, 'block')})."] if n_left else []
-    return [table_of(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), header, path, notes=notes)]
+    return [table_of(grid_of(rows), header, path, notes=notes)]

@@ -1,12 +1,10 @@
 """Excel and OpenDocument workbooks."""
 
 import re
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
-from zipfile import BadZipFile
 
 import fastexcel
 import numpy as np
@@ -17,6 +15,7 @@ from dialact.files import read_bytes
 from dialact.formats import names
 from dialact.formats.cells import as_text
 from dialact.formats.codes import Codes
+from dialact.formats.damage import blamed_on
 from dialact.formats.grid import TOP, Header, find_header, table_of
 from dialact.formats.limits import check_size, open_archive
 from dialact.formats.source import Source, listed
@@ -83,14 +82,10 @@ def _sheets(data: bytes, path: Path, options: ReadOptions) -> tuple[list[Source]
 
 def read(path: Path, options: ReadOptions) -> list[Source]:
     data = read_bytes(path)
-    try:
+    with blamed_on(path):
         if path.suffix.lower() != ".xls":
             _check_extent(data, path)
         sources, hidden = _sheets(data, path, options)
-    except (fastexcel.FastExcelError, BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise DialactError(
-            f"is damaged ({str(error).partition(chr(10))[0]}). Open it and save it again.", path
-        ) from error
     if len(sources) < 2:
         return sources
     chosen = sources
