@@ -44,10 +44,15 @@ def decide(told):
             chosen = [follow(act, [r for r in reasons if r["member"] == vote["member"]]) for vote in votes]
             assert chosen == [vote["act"] for vote in votes]
             odds = {
-                name: sum(vote["probabilities"][name] for vote in votes) * math.exp(n / len(votes))
+                name: sum(vote["probabilities"][name] for vote in votes)
+                * math.exp(outcome["vote_power"] * n / len(votes))
                 for name, n in Counter(chosen).items()
             }
             act = max(odds, key=odds.get)
+            assert all(
+                odds[name] / odds[act] == pytest.approx(told["probabilities"][name] / told["confidence"], rel=1e-4)
+                for name in odds
+            )
         assert act == outcome["act"]
     return act
 

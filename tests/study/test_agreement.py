@@ -71,6 +71,8 @@ def test_the_model_stays_out_of_the_coders_own_agreement():
     assert found.fleiss_kappa == 1
     assert [(p.second, p.observed) for p in found.pairs] == [("two", 1), ("(model)", 0.75), ("(model)", 0.75)]
     assert dialact.agreement(sheet(act="aabb"), model=model).groups[0].observed == 0.75
+    silent = Model.from_text("da:_>b <- u_mem:3@[0].")
+    assert dialact.agreement(sheet(act="aabb"), model=silent).groups[0].observed == 0.25
 
 
 def test_groups_and_undefined_coefficients():

@@ -19,9 +19,9 @@ def test_interpolation_sums_to_one_and_trusts_only_a_context_that_helps():
         contexts = [joint(np.full(4, seen)), joint(np.full(4, seen), np.full(4, other))]
         found = model.probability(np.arange(4), contexts)
         assert found.sum() == pytest.approx(1)
-        assert found[1] > 0.8 if seen == 1 else found[1] == pytest.approx(0.25)
+        assert found[1] == pytest.approx(0.925 if seen == 1 else 0.25, abs=0.04)
     # A telling context has been seen 256 to 511 times in the other parts, and a noisy one mostly 8 to 15 times.
-    assert model.weights[0, 9] > 0.95 > 0.3 > model.weights[1, 4]
+    assert model.weights[0, 9] > 0.95 > 0.1 > model.weights[1, 4]
 
 
 def test_answering_all_rows_at_once_equals_going_left_to_right():

@@ -1,21 +1,22 @@
 """Explains the acts of a corpus, one utterance at a time."""
 
 from collections import OrderedDict
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from functools import cache, lru_cache
 from itertools import accumulate
 from threading import Lock
 
 import numpy as np
 
-from dialact.corpus import Corpus, Ints
+from dialact.corpus import Corpus, Floats, Ints
 from dialact.errors import DialactError
-from dialact.model.confidence import table_of
+from dialact.model.confidence import VOTE_POWER, table_of
 from dialact.model.explanation import Explanation, Outcome, Reason, Vote
 from dialact.model.marks import Marker, Span
 from dialact.model.model import Model
 from dialact.model.stages import SCALE, Committee, Pass
 from dialact.model.trace import Fired, Layout, Trace
-from dialact.rules import AnyRule, Rule, WeightedRule
+from dialact.rules import Rule, WeightedRule
 
 __all__ = ["Explainer", "Explanation", "Outcome", "Reason", "Span", "Vote"]
 
@@ -24,6 +25,16 @@ _BLOCK = 128
 _MAX_ROWS = 50_000
 """The rows whose runs are kept, besides those of the latest two runs."""
 _MAX_WEIGHTS = 2
+_N_CACHED = 1 << 13
+
+
+@lru_cache(_N_CACHED)
+def _as_added(weights: tuple[tuple[str, float], ...]) -> Mapping[str, float]:
+    """The weights as the model adds them: in whole thousandths, and twice for an act that is named twice."""
+    sums: dict[str, int] = {}
+    for act, weight in weights:
+        sums[act] = sums.get(act, 0) + round(weight * SCALE)
+    return {act: total / SCALE for act, total in sums.items()}
 
 
 class _Block(Trace):
@@ -54,6 +65,9 @@ class Explainer:
         )
         self._first_rows = corpus.starts[self._cuts]
         self._blocks: OrderedDict[int, _Block] = OrderedDict()
+        self._committees: dict[int, tuple[Floats, Ints]] = {}
+        """For each rule of a committee, the probabilities that it leaves and its act."""
+        self._cached_english = lru_cache(_N_CACHED)(self._english)
         self._lock = Lock()
         # Adjacent passes share a number, because their weights are one sum.
         is_pass = [isinstance(stage, Pass) for stage in self.model.stages]
@@ -83,25 +97,14 @@ class Explainer:
         second = int(np.where(np.arange(len(belief)) == winner, -1, belief).argmax())
         runner_up = None if second == winner else self._names[second]
 
-        reasons, current = [], dict[tuple[int, int | None], str | None]()
-        for position in block.fired(at):
-            reason = self._reason(block, at, position, (acts[-1], runner_up))
-            if isinstance(reason.rule, Rule):
-                before = current.get((reason.stage, reason.member), acts[reason.stage - 1])
-                current[reason.stage, reason.member] = reason.rule.target
-                reasons.append(replace(reason, before=before, after=reason.rule.target))
-            else:
-                weights = dict[str, float]()
-                for act, weight in reason.rule.weights:
-                    weights[act] = (round(weights.get(act, 0) * SCALE) + round(weight * SCALE)) / SCALE
-                effect = round(weights.get(acts[-1] or "", 0.0) - weights.get(runner_up or "", 0.0), 3)
-                reasons.append(replace(reason, weights=weights, effect=effect))
+        reasons = list(self._reasons(block, at, acts, runner_up))
         reasons.sort(key=lambda reason: (self._sum_of_stage[reason.stage - 1], -abs(reason.effect or 0)))
 
         outcomes = []
         for number, (stage, after) in enumerate(zip(self.model.stages, acts[1:]), 1):
             if isinstance(stage, Committee):
-                outcomes.append(Outcome(number, "committee", after, self._votes(block, at, number, stage, reasons)))
+                votes = self._votes(block, at, number, stage, reasons)
+                outcomes.append(Outcome(number, "committee", after, votes, VOTE_POWER))
             else:
                 outcomes.append(Outcome(number, "pass" if isinstance(stage, Pass) else "list", after))
         row, texts = block.first_row + at, block.frame.texts
@@ -120,20 +123,34 @@ class Explainer:
             context={other: texts[other - block.first_row] for other in others},
         )
 
-    def _reason(self, block: _Block, at: int, position: int, rivals: tuple[str | None, str | None]) -> Reason:
-        rule, member = self.model.rules[position], int(self._layout.member_of_rule[position])
-        return Reason(
-            rule=rule,
-            number=position + 1,
-            english=self._english(rule, rivals),
-            kind="replacement" if isinstance(rule, Rule) else "weighted",
-            stage=int(self._layout.stage_of_rule[position]) + 1,
-            spans=tuple(sorted({span for condition in rule.conditions for span in block.marker.spans(condition, at)})),
-            member=member + 1 if member >= 0 else None,
-        )
+    def _reasons(self, block: _Block, at: int, acts: list[str | None], runner_up: str | None) -> Iterator[Reason]:
+        current: dict[tuple[int, int], str] = {}
+        spans_of = cache(lambda condition: list(block.marker.spans(condition, at)))
+        for position in block.fired(at):
+            rule, english = self.model.rules[position], self._cached_english(position, (acts[-1], runner_up))
+            stage, member = int(self._layout.stage_of_rule[position]), int(self._layout.member_of_rule[position])
+            spans = tuple(sorted({span for condition in rule.conditions for span in spans_of(condition)}))
+            if isinstance(rule, Rule):
+                before, current[stage, member] = current.get((stage, member), acts[stage]), rule.target
+                yield Reason(
+                    rule,
+                    position + 1,
+                    english,
+                    "replacement",
+                    stage + 1,
+                    spans,
+                    member + 1 or None,
+                    before,
+                    rule.target,
+                )
+            else:
+                weights = _as_added(rule.weights)
+                effect = round(weights.get(acts[-1] or "", 0.0) - weights.get(runner_up or "", 0.0), 3)
+                yield Reason(rule, position + 1, english, "weighted", stage + 1, spans, weights=weights, effect=effect)
 
-    def _english(self, rule: AnyRule, rivals: tuple[str | None, str | None]) -> str:
+    def _english(self, position: int, rivals: tuple[str | None, str | None]) -> str:
         """Of a weighted rule's many weights, those for the act and the runner-up are the ones that make its effect."""
+        rule = self.model.rules[position]
         if isinstance(rule, WeightedRule) and (own := tuple(pair for pair in rule.weights if pair[0] in rivals)):
             rest = ", among other weights." if len(own) < len(rule.weights) else "."
             return self.model.describe(rule._replace(weights=own))[:-1] + rest
@@ -141,12 +158,21 @@ class Explainer:
 
     def _votes(self, block: _Block, at: int, number: int, stage: Committee, reasons: list[Reason]) -> tuple[Vote, ...]:
         names, n_members = self.model.acts, len(stage.members)
-        last = {r.member - 1: r.rule for r in reasons if r.stage == number and r.member and isinstance(r.rule, Rule)}
-        beliefs = np.tile(block.beliefs[number - 1][at], (n_members, 1))
-        beliefs[list(last)] = table_of([(rule.target, rule.counts) for rule in last.values()], names, self.model.prior)
-        chosen = [
-            names.index(last[m].target) if m in last else int(block.acts[number - 1][at]) for m in range(n_members)
-        ]
+        last = {r.member - 1: r.number - 1 for r in reasons if r.stage == number and r.member}
+        own = np.array(list(last.values()), np.intp) - self._layout.first_rules[number - 1]
+        if number not in self._committees:
+            rules = stage.rules
+            self._committees[number] = (
+                table_of([(rule.target, rule.counts) for rule in rules], names, self.model.prior),
+                np.array([names.index(rule.target) for rule in rules], np.intp),
+            )
+        table, targets = self._committees[number]
+        beliefs, ids = (
+            np.tile(block.beliefs[number - 1][at], (n_members, 1)),
+            np.full(n_members, block.acts[number - 1][at]),
+        )
+        beliefs[list(last)], ids[list(last)] = table[own], targets[own]
+        chosen = ids.tolist()
         return tuple(
             Vote(m + 1, self._names[act], {names[other]: float(beliefs[m, other]) for other in sorted(set(chosen))})
             for m, act in enumerate(chosen)

@@ -71,6 +71,8 @@ class Outcome:
     kind: Literal["list", "pass", "committee"]
     act: str | None
     votes: tuple[Vote, ...] = ()
+    vote_power: float | None = None
+    """A committee's winner has the largest sum of the members' probabilities times exp(this * its share of votes)."""
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"votes": [vote._asdict() for vote in self.votes]}

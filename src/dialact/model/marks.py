@@ -41,7 +41,11 @@ def locate_tokens(text: str, keep_case: bool) -> Iterator[Token]:
     """The tokenizer's tokens, with their places in `text`. Normalising can change a length, as with `…`."""
     after_mark = after_sentence = True
     for chunk in re.finditer(r"\S+", text):
-        letters = regex.finditer(r"." if chunk[0].isascii() else r"\X", chunk[0])
+        if chunk[0].isascii() and chunk[0].isalnum():
+            yield Token(normalise(chunk[0], keep_case), *chunk.span(), after_mark, after_sentence)
+            after_mark = after_sentence = False
+            continue
+        letters = regex.finditer(r"\X", chunk[0])
         origins = [letter.span() for letter in letters for _ in normalise(letter[0], keep_case)]
         spelled = normalise(chunk[0], keep_case)
         for start, end in token_spans(spelled):

@@ -21,6 +21,8 @@ from dialact.study.inference import defined, interval, resampled_sums
 from dialact.study.overlap import overlap_warnings
 
 MODEL = "(model)"
+_NO_ACT = "(no act)"
+"""A model that gives no act disagrees. Leaving those utterances out would flatter it."""
 
 
 @dataclass(frozen=True)
@@ -136,8 +138,8 @@ def agreement(
         prediction = model.predict(corpus)
         spellings = {label_key(label): label for label in votes["label"].unique().sort()}
         answers = prediction.labels.replace({act: spellings.get(label_key(act), act) for act in model.acts})
-        own = pl.DataFrame({"row": np.arange(len(corpus)), "coder": MODEL, "label": answers})
-        votes, warnings = pl.concat([votes, own.drop_nulls()]), [*overlap_warnings(model, corpus), *prediction.notices]
+        own = pl.DataFrame({"row": np.arange(len(corpus)), "coder": MODEL, "label": answers.fill_null(_NO_ACT)})
+        votes, warnings = pl.concat([votes, own]), [*overlap_warnings(model, corpus), *prediction.notices]
     acts = votes["label"].value_counts().sort("count", "label", descending=[True, False])["label"].to_list()
     votes = votes.with_columns(act=pl.col("label").cast(pl.Enum(acts)).to_physical().cast(pl.Int64))
     if not (overall := _of_group("all", corpus, votes, acts, is_alone)):

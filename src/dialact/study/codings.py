@@ -96,8 +96,9 @@ def _from_files(corpora: dict[str, Corpus], notes: list[str]) -> tuple[Corpus, l
 
 def _read_with_columns(data: Any, coders: Sequence[str], options: dict[str, Any]) -> Corpus:
     """Named as acts, the coders' columns cannot be taken for speakers or text."""
+    options = {**options, "act": tuple(coders)}
     try:
-        return formats.read(data, **options | {"act": tuple(coders)})
+        return formats.read(data, **options)
     except DialactError as error:
         raise DialactError(str(error).replace("--act", "--coder")) from error
 

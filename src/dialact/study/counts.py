@@ -108,7 +108,10 @@ def filled(data: Any, model: Model | None) -> Filled:
     if guesses is not None:
         corpus = given.with_acts(given.table["act"].fill_null(guesses.str.strip_chars().replace("", None)))
     if not corpus.n_labelled:
-        raise DialactError("no utterance has an act. Name the act column with --act, or give a model with -m.")
+        remedy = (
+            "The model's rules match none." if model else "Name the act column with --act, or give a model with -m."
+        )
+        raise DialactError(f"no utterance has an act. {remedy}")
     if n_predicted := corpus.n_labelled - given.n_labelled:
         remarks.append(
             f"{n_predicted:,} of these {corpus.n_labelled:,} acts are predicted. Intervals leave out the model's "

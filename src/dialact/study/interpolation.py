@@ -55,8 +55,18 @@ class Interpolated:
             deleted.append(_estimate(*counts))
         self.weights = np.full((len(contexts), _N_BUCKETS), 0.5)
         self.weights[:, 0] = 0
+        # Expectation-maximisation creeps where two contexts say much the same. So only its direction is taken, with
+        # steps in log odds that grow while the direction holds.
+        log_odds, steps, last = (
+            np.zeros_like(self.weights),
+            np.full_like(self.weights, 0.5),
+            np.zeros_like(self.weights),
+        )
         for _ in range(_N_ITERATIONS):
-            self._improve(deleted)
+            direction = np.sign(self._reestimated(deleted) - self.weights)
+            steps *= np.where(direction * last < 0, 0.5, 1.2)
+            log_odds, last = log_odds + direction * np.minimum(steps, 1), direction
+            self.weights[:, 1:] = 1 / (1 + np.exp(-log_odds[:, 1:]))
 
     def _mixtures(self, estimates: Sequence[tuple[Floats, Ints]]) -> list[Floats]:
         mixtures = [np.full(len(estimates[0][0]), self._uniform)]
@@ -64,16 +74,17 @@ class Interpolated:
             mixtures.append(mixtures[-1] + weights.take(buckets) * (frequencies - mixtures[-1]))
         return mixtures[1:]
 
-    def _improve(self, estimates: Sequence[tuple[Floats, Ints]]) -> None:
+    def _reestimated(self, estimates: Sequence[tuple[Floats, Ints]]) -> Floats:
         """One step of expectation-maximisation. Half an imagined case each way keeps a weight off 0 and 1."""
         mixtures = self._mixtures(estimates)
-        passed_down = 1 / mixtures[-1]
+        passed_down, better = 1 / mixtures[-1], []
         for weights, (frequencies, buckets), mixture in reversed(list(zip(self.weights, estimates, mixtures))):
             own = weights.take(buckets)
             used = np.bincount(buckets, passed_down * own * frequencies, _N_BUCKETS)
             reached = np.bincount(buckets, passed_down * mixture, _N_BUCKETS)
-            weights[1:] = ((used + 0.5) / (reached + 1))[1:]
+            better.append((used + 0.5) / (reached + 1))
             passed_down = passed_down * (1 - own)
+        return np.array(better[::-1])
 
     def probability(self, events: Ints, contexts: Sequence[Keys]) -> Floats:
         pairs = zip(self._tallies, contexts)
