@@ -37,13 +37,13 @@ def _summary(corpus: "Corpus") -> dict[str, Any]:
 def _show(corpus: "Corpus", summary: dict[str, Any]) -> None:
     import polars as pl
 
-    from dialact.cli.tag import print_table
+    from dialact.cli.tag import encodable, print_table
     from dialact.formats.source import counted, listed
 
     sizes = [counted(summary[f"n_{noun}s"], noun) for noun in ("file", "dialogue", "utterance", "speaker")]
     print(f"{', '.join(sizes)}. {corpus.n_labelled:,} coded, with {counted(len(corpus.act_counts), 'act')}.")
     if summary["speakers"]:
-        print(f"Speakers: {listed(summary['speakers'], 12)}")
+        print(encodable(f"Speakers: {listed(summary['speakers'], 12)}"))
     print("\nFirst utterances:")
     print_table(corpus.table.head(5).select("dialogue", "speaker", pl.col("text").str.head(200), "act"))
     if corpus.act_counts:

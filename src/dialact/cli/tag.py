@@ -26,6 +26,12 @@ _DEFAULT_TAGGING = TagOptions()
 _DEFAULT_PARALLEL = ParallelOptions()
 
 
+def encodable(text: str) -> str:
+    """The text with an escape for each character that standard output's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
 def print_table(table: "pl.DataFrame") -> None:
     """Users' text is shown as it is: never read as markup, and with no control character for the terminal."""
     from rich import box
@@ -35,7 +41,7 @@ def print_table(table: "pl.DataFrame") -> None:
 
     def shown(value: object) -> Text:
         text = " ".join(("" if value is None else str(value)).split())
-        return Text("".join(c if c.isprintable() or c in "\u200c\u200d" else repr(c)[1:-1] for c in text))
+        return Text(encodable("".join(c if c.isprintable() or c in "\u200c\u200d" else repr(c)[1:-1] for c in text)))
 
     view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name, dtype in table.schema.items():

@@ -12,6 +12,7 @@ from dialact.corpus import Ints
 from dialact.errors import DialactError
 
 MOST_NOTES = 20
+_ROUTINE = ("Columns: ", "Made ")
 Roles = Mapping[str, tuple[str, ...]]
 SPOKEN_ROLES: Roles = {role: (role,) for role in ("dialogue", "speaker", "text", "act", "start", "end")}
 """For a format whose reader names the columns itself."""
@@ -76,6 +77,8 @@ def located(notes: Iterable[tuple[str, str]], n_files: int) -> list[str]:
         places.setdefault(note, []).append(name)
     lines = [note if len(files) >= n_files else f"{listed(files, 2)}: {note}" for note, files in places.items()]
     if len(lines) > MOST_NOTES:
+        # The routine notes give way to those that need a look.
+        lines = [line for _, line in sorted(zip(places, lines), key=lambda pair: pair[0].startswith(_ROUTINE))]
         lines[MOST_NOTES:] = [
             f"There are {len(lines) - MOST_NOTES:,} more notes on single files. Inspect one to see its own."
         ]

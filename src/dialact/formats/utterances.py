@@ -120,7 +120,8 @@ def standardise(sources: dict[int, Source], options: ReadOptions, remembered: Ro
     heights = np.array([table.height for table in tables])
     numbers = np.repeat(np.array(list(sources), np.uint32), heights)
     rows = np.concatenate([np.arange(height, dtype=np.uint32) for height in heights])
-    table = pl.DataFrame({**_standard_columns(columns, roles, notes), "source": numbers, "row": rows})
+    own = [column.alias(name) for name, column in _standard_columns(columns, roles, notes).items()]
+    table = pl.DataFrame([*own, pl.Series("source", numbers), pl.Series("row", rows)])
     _check_lengths(table, sources)
     if table["dialogue"].has_nulls():
         if roles["dialogue"]:
