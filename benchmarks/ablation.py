@@ -19,6 +19,7 @@ from dialact.training.template_sets import built_in
 NAMES = ["maptask", "mrda", "ami", "annomi", "daily-de", "swda"]
 MAX_TRAINING = 25_000
 FAMILIES = {
+    "Strongest cue": "u_signal",
     "Change of speaker": "s_change",
     "Neighbouring acts": "da",
     "Short utterances": "u_short",

@@ -27,10 +27,8 @@ _Parameters: Any = make_dataclass(
 
 def _corpus(dialogues: Sequence[Any]) -> tuple[Corpus, list[int]]:
     """The dialogues as one corpus, and the row where each starts."""
-    # The second key keeps an empty text from being read as an empty row.
-    lists = [[{"text": u, "sample": i} if isinstance(u, str) else u for u in own] for i, own in enumerate(dialogues)]
-    starts = np.cumsum([0, *map(len, lists)]).tolist()
-    corpus = formats.read([dialogue for dialogue in lists if dialogue])
+    starts = np.cumsum([0, *map(len, dialogues)]).tolist()
+    corpus = formats.read([list(dialogue) for dialogue in dialogues if len(dialogue)])
     if len(corpus) != starts[-1] or not set(corpus.starts.tolist()) <= set(starts):
         raise DialactError("each sample must be one dialogue: a list of texts, (speaker, text) pairs or dicts.")
     return corpus, starts

@@ -105,6 +105,12 @@ def test_related_words_share_a_stem_a_class_or_company():
     assert values("u_related", talk) == [["none"], ["none"], ["2"], ["3"], ["3"], ["4"]]
 
 
+def test_the_strongest_cue_decides():
+    lexicon = Lexicon(signals=(("do you", "ask"), ("no", "reject"), ("you", "tell")))
+    talk = said("no, do you?", "you said no", "you do", "do", "")
+    assert values("u_signal", talk, lexicon) == [["ask"], ["reject"], ["tell"], [""], [""]]
+
+
 def test_topic_and_turn():
     talk = [[("a", "red roses grow"), ("a", "roses wilt"), ("b", "the"), ("a", "tax forms")]]
     assert values("u_topic", talk) == [["shift"], ["same"], ["none"], ["shift"]]

@@ -23,7 +23,7 @@ def test_an_update_learns_a_new_act_and_keeps_hand_written_rules(method, with_ea
     ]
     more = dialact.read(talk)
     new = Model.from_text(dialact.update(old, calls.followed_by(more) if with_earlier else more).to_text())
-    assert oracles.acts_of(new, talk[:1])[-2] == "complain"
+    assert oracles.acts_of(new, talk)[8::10].count("complain") >= 16
     assert oracles.acts_of(new, [[("clerk", "Goodbye.")]]) == ["my act"]
     assert new.rules[-1] == old.rules[-1]
     assert new.evaluate(calls).accuracy > old.evaluate(calls).accuracy - 0.1
@@ -51,3 +51,10 @@ def test_an_update_keeps_the_training_options(calls):
     assert new.training["context"] == "past" and len(new.rules) <= 50 and new.forecast
     with pytest.raises(dialact.DialactError, match="cannot change keep_case"):
         dialact.update(old, calls, keep_case=True)
+
+
+@pytest.mark.parametrize("method", ["list", "weighted"])
+def test_a_few_codes_on_the_training_dialogues_do_not_replace_the_model(method, calls):
+    old = dialact.train(calls, method=method)
+    few = calls.with_acts([act if i % 50 == 0 else None for i, act in enumerate(calls.table["act"])])
+    assert dialact.update(old, few).evaluate(calls).accuracy >= old.evaluate(calls).accuracy - 0.02

@@ -1,6 +1,6 @@
 """What conditions can read: one module for each family of features."""
 
-from dialact.features import acts, cohesion, grammar, own, shape, turns, words
+from dialact.features import acts, cohesion, grammar, own, shape, signals, turns, words
 from dialact.features.acts import ActReader
 from dialact.features.frame import REACH, Frame, Values
 from dialact.features.lexicon import Lexicon
@@ -22,6 +22,7 @@ __all__ = [
     "own",
     "register_feature",
     "shape",
+    "signals",
     "turns",
     "wording",
     "words",

@@ -55,6 +55,8 @@ class Lexicon:
     classes: WordLists = field(default_factory=dict)
     """A word in several classes belongs to the last."""
     cues: tuple[str, ...] = ()
+    signals: tuple[tuple[str, str], ...] = ()
+    """Phrases with the acts that they point to, the surest first."""
     common: tuple[str, ...] = ()
     """Words too frequent for their repetition to mean anything."""
     related: tuple[tuple[str, ...], ...] = ()

@@ -61,4 +61,4 @@ def source_of(data: Any) -> Source:
         raise DialactError(f"cannot read a {type(data).__name__}. Give a path, a DataFrame or a list of dialogues.")
     if not table.height:
         raise DialactError("the data have no utterances.")
-    return Source(table)
+    return Source(table, keeps_empty=not hasattr(data, "columns"))

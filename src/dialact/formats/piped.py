@@ -17,6 +17,13 @@ def fits(top: list[str]) -> bool:
     return sum(0 <= line.find("|") <= 40 and not line.startswith('"') for line in lines) > 0.8 * len(lines)
 
 
+def _unquoted(cell: str) -> str:
+    """Quotes are text in this format, unless a spreadsheet has plainly doubled them."""
+    inner = cell[1:-1]
+    is_quoted = cell[:1] == cell[-1:] == '"' and '""' in inner and '"' not in inner.replace('""', "")
+    return inner.replace('""', '"') if is_quoted else cell
+
+
 def parse(text: str, path: Path, options: ReadOptions) -> list[Source]:
     rows = {number: line.split("|") for number, line in enumerate(split_lines(text), 1) if line.strip("| \t")}
     title = list(takewhile(lambda number: not any(rows[number][1:]), rows))
@@ -28,5 +35,7 @@ def parse(text: str, path: Path, options: ReadOptions) -> list[Source]:
             raise DialactError(f"has {len(row) - 1} bars (|) where the first line has {width - 1}.", path, number)
     names = ["speaker", "text", "act", *(f"column_{n}" for n in range(4, width + 1))][:width]
     notes = (f"Left out {counted(len(title), 'line')} above the first utterance.",) if title else ()
-    table = pl.DataFrame(list(rows.values()), dict.fromkeys(names, pl.String), orient="row")
+    table = pl.DataFrame(
+        [[*map(_unquoted, row)] for row in rows.values()], dict.fromkeys(names, pl.String), orient="row"
+    )
     return [Source(table, path, roles=SPOKEN_ROLES, lines=np.array(list(rows)), notes=notes)]

@@ -1,6 +1,7 @@
 """Records and chat logs, as JSON and Python hold them."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import polars as pl
 from dialact.errors import DialactError
 from dialact.formats import names
 from dialact.formats.cells import cell_text, distinct_names
-from dialact.formats.limits import MAX_COLUMNS, MAX_NESTING, TOO_DEEP, check_size
+from dialact.formats.limits import MAX_NESTING, TOO_DEEP, check_size
 
 Record = dict[str, Any]
 # Keys that hold a list of utterances or dialogues, and keys that may hold any list.
@@ -25,6 +26,9 @@ _SPOKEN: tuple[str, ...] = (
 )
 _SPOKEN += ("dialogue", "dialogues", "transcript")
 _GENERAL = ("log", "chat", "data", "records", "rows", "items", "results", "text")
+
+
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
 def _is_records(value: Any) -> bool:
@@ -51,6 +55,8 @@ def _unpacked(record: Record, key: str) -> list[Any]:
 
 def inner_list(record: Record, depth: int = 0) -> list[Any] | None:
     """The utterances or dialogues within a record that is not itself an utterance."""
+    if _PLAIN.issuperset(map(type, record.values())):
+        return None
     nested = {key: value for key, value in record.items() if value and isinstance(value, dict | list)}
     if not nested or depth > 3:
         return None
@@ -123,40 +129,48 @@ def _cells(key: str, value: Any, path: Path | None) -> Iterator[tuple[str, str |
         yield key, cell_text(value)
 
 
+def _even_columns(records: list[Record]) -> dict[str, list[Any]] | None:
+    """The columns of records that have the same keys in the same order, and nothing nested."""
+    if len(set(map(tuple, records))) != 1:
+        return None
+    columns = {key: list(map(itemgetter(key), records)) for key in records[0]}
+    kinds = {key: set(map(type, cells)) for key, cells in columns.items()}
+    if not all(map(_PLAIN.issuperset, kinds.values())):
+        return None
+    return {key: cells if kinds[key] == {str} else list(map(cell_text, cells)) for key, cells in columns.items()}
+
+
+def _uneven_columns(records: list[Record], path: Path | None) -> dict[str, list[Any]]:
+    """Columns that end at their last filled row."""
+    columns: dict[str, list[str | None]] = {}
+    for row, record in enumerate(records):
+        for key, value in record.items():
+            for name, cell in ((key, value),) if type(value) is str else _cells(key, value, path):
+                if name not in columns:
+                    check_size(len(records), len(columns) + 1, path)
+                    columns[name] = []
+                column = columns[name]
+                column[row:] = [*[None] * (row - len(column)), cell]
+    return columns
+
+
+def _within(record: Record, around: Record) -> Record:
+    """An utterance's own field beats its dialogue's, but the dialogue's name must stay."""
+    if "dialogue" not in record:
+        return {**around, **record}
+    own = "dialogue.own" if "text" in record else "text"
+    return {**around, **record, "dialogue": around["dialogue"], own: record["dialogue"]}
+
+
 def table_of_records(pairs: Iterable[tuple[Record, Record]], path: Path | None) -> pl.DataFrame:
     """A row of text for each pair from `utterances_in`."""
-    columns: dict[str, list[str | None]] = {}
-    n_rows = 0
-
-    def put(key: str, cell: str | None) -> None:
-        if (column := columns.get(key)) is None:
-            check_size(0, len(columns) + 1, path)
-            column = columns[key] = []
-        if len(column) != n_rows:
-            del column[n_rows:]
-            column += [None] * (n_rows - len(column))
-        column.append(cell)
-
-    for record, around in pairs:
-        # An utterance's own field beats its dialogue's, but the dialogue's number must stay.
-        merged = {**around, **record} if around else record
-        if around and "dialogue" in record:
-            merged |= {
-                "dialogue": around["dialogue"],
-                "text" if "text" not in record else "dialogue.own": record["dialogue"],
-            }
-        for key, value in merged.items():
-            if type(value) is str:
-                put(key, value)
-            else:
-                for name, cell in _cells(key, value, path):
-                    put(name, cell)
-        n_rows += 1
-    check_size(n_rows, min(len(columns), MAX_COLUMNS), path)
+    records = [_within(record, around) if around else record for record, around in pairs]
+    columns = _even_columns(records) or _uneven_columns(records, path)
+    check_size(len(records), len(columns), path)
     named = zip(distinct_names(list(map(str, columns))), columns.values())
     try:
         return pl.DataFrame(
-            [pl.Series(name, cells + [None] * (n_rows - len(cells)), pl.String) for name, cells in named]
+            [pl.Series(name, cells + [None] * (len(records) - len(cells)), pl.String) for name, cells in named]
         )
     except (UnicodeError, TypeError) as error:
         raise DialactError("has half of a \\u escape pair, which is no character. Remove it.", path) from error

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from string import ascii_lowercase
 
 import polars as pl
 
@@ -17,7 +18,7 @@ MAIN_ROLES = ("dialogue", "speaker", "text", "act")
 SAMPLE = 5_000
 """Guesses read only the first rows, so that a streamed file gets the same ones."""
 _SPEAKER_LIKE = (
-    r"(?i)^(?:[a-z]|(?:s|p|sp|spk|speaker|student|child)[ _]?\d+|speaker[ _]?[a-z]|teacher|tutor|students?|ss|agent|"
+    r"(?i)^(?:(?:s|p|sp|spk|speaker|student|child)[ _]?\d+|speaker[ _]?[a-z]|teacher|tutor|students?|ss|agent|"
     r"customer|caller|client|therapist|counsell?or|doctor|patient|user|assistant|system|bot|human|interviewer|chi|mot)$"
 )
 
@@ -101,11 +102,15 @@ class _Guess:
 
     def speaker(self) -> tuple[str, ...]:
         def holds_speakers(name: str) -> bool:
+            """Labels can be letters too, and read as speakers they would give the acts away."""
             cells = self.values(name).drop_nulls()
-            is_unnamed = all(names.rank(name, role) is None for role in names.ROLES)
-            return (
-                is_unnamed and 1 < cells.n_unique() <= 50 and cells.str.contains(_SPEAKER_LIKE).sum() > 0.8 * len(cells)
-            )
+            if any(names.rank(name, role) is not None for role in names.ROLES) or not 1 < cells.n_unique() <= 50:
+                return False
+            letters = set(cells.str.to_lowercase().unique())
+            are_seats = letters == set(ascii_lowercase[: len(letters)])
+            is_nameless = name.startswith("column_")
+            pattern = f"{_SPEAKER_LIKE}|^[a-z]$" if are_seats or is_nameless else _SPEAKER_LIKE
+            return cells.str.contains(pattern).sum() > 0.8 * len(cells)
 
         unnamed = [] if _is_word(self.roles["text"][0]) else self.free
         return self.only("speaker", self.best_named("speaker") or list(filter(holds_speakers, unnamed)))

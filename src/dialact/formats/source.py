@@ -38,6 +38,8 @@ class Source:
     lines: Ints | None = None
     """Each row's line or row number in the file."""
     in_sentences: bool = False
+    keeps_empty: bool = False
+    """A row with no text is an utterance too."""
     notes: tuple[str, ...] = ()
     leaders: Ints | None = None
     """With a row per coder, the row that stands for each row in the corpus."""

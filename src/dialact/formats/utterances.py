@@ -123,6 +123,8 @@ def standardise(sources: dict[int, Source], options: ReadOptions, remembered: Ro
     own = [column.alias(name) for name, column in _standard_columns(columns, roles, notes).items()]
     table = pl.DataFrame([*own, pl.Series("source", numbers), pl.Series("row", rows)])
     _check_lengths(table, sources)
+    if first.keeps_empty:
+        table = table.with_columns(table["text"].fill_null(""))
     if table["dialogue"].has_nulls():
         if roles["dialogue"]:
             table = _fill_dialogues(table, roles, notes)

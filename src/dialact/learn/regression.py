@@ -18,6 +18,8 @@ from dialact.learn.lanes import WIDTH
 _SMALLEST_WEIGHT = 0.04
 _FRESH, _LATER = (0.05, 1.0), (0.014, 0.3)
 """The learning rate and margin of a first pass, and of one that corrects earlier scores."""
+_TWINS_FROM = 15
+"""Instances that share this many rows and have no others are taken to say the same thing."""
 _MAX_CELLS = 1 << 26
 """Instances times acts. Past this only the commonest instances are kept, which holds a fit to 1 GB."""
 _PENALTIES = (0.75, 1.5, 3.0, 6.0, 12.0, 24.0)
@@ -71,6 +73,8 @@ class Regression:
     ids: Ints
     instances: Ints
     """Each id's number in the catalogue. Ids run from the commonest, which keeps the busy weights together."""
+    counts: Ints
+    """How many coded rows have each id."""
     gold: Ints
     base: Floats
     """The scores that the weights add to, padded."""
@@ -87,7 +91,17 @@ class Regression:
         wide = padded(base)
         instances = (-catalogue.counts).argsort(kind="stable")[: _MAX_CELLS // wide.shape[1]]
         rows = _gather(catalogue.starts, catalogue.ids, len(catalogue), instances)
-        return cls(*rows, instances, gold.astype(np.int32), wide, base.shape[1], fresh, seed, max_rules)
+        return cls(
+            *rows,
+            instances,
+            catalogue.counts[instances],
+            gold.astype(np.int32),
+            wide,
+            base.shape[1],
+            fresh,
+            seed,
+            max_rules,
+        )
 
     def scores(self, weights: Floats, rows: Ints) -> Floats:
         scores = self.base.take(rows, 0)
@@ -112,6 +126,7 @@ class Regression:
 
     def _fit_all(self, rows: Ints, setting: Setting) -> Fit:
         weights, memory = next(islice(self._epochs(rows, setting.penalty), setting.n_epochs - 1, None))
+        _merge_twins(weights[: np.count_nonzero(self.counts >= _TWINS_FROM)])
         weights *= np.abs(weights) >= _SMALLEST_WEIGHT
         spread = memory[:, :, kernels.ROOT].reshape(weights.shape) * weights
         return Fit(weights, np.einsum("ij,ij->i", spread, spread))
@@ -123,7 +138,9 @@ class Regression:
             n_kept = self.max_rules if n_used < 3 * self.max_rules + 3 else max(2 * self.max_rules, n_used // 4)
             kept = np.sort((-fit.effects).argsort(kind="stable")[:n_kept])
             starts, ids = _gather(self.starts[None], self.ids, len(self.instances), kept)
-            smaller = replace(self, starts=starts, ids=ids, instances=kept)._fit_all(rows, _REFIT)
+            smaller = replace(self, starts=starts, ids=ids, counts=self.counts[kept], instances=kept)._fit_all(
+                rows, _REFIT
+            )
             fit = Fit(np.zeros_like(fit.weights), np.zeros_like(fit.effects))
             fit.weights[kept], fit.effects[kept] = smaller
         return fit
@@ -163,6 +180,16 @@ class Regression:
             rows = np.concatenate([*folds[:k], *folds[k + 1 :]])
             scores[held] = self.scores(self.fit(rows, setting).weights, held)
         return scores
+
+
+def _merge_twins(weights: Floats) -> None:
+    """Instances with the same rows have the very same weights. Give their sum to the first of them."""
+    used = np.flatnonzero(weights.any(1))
+    as_bytes = weights[used].view(f"V{weights.shape[1] * weights.itemsize}").ravel()
+    _, first, n_twins = np.unique(as_bytes, return_index=True, return_counts=True)
+    sums = weights[used[first]] * n_twins[:, None]
+    weights[used] = 0
+    weights[used[first]] = sums
 
 
 def _gather(shape_starts: Ints, shape_ids: Ints, n_ids: int, kept: Ints) -> tuple[Ints, Ints]:

@@ -28,6 +28,9 @@ class Familiarity:
         textual = {name for name in self._features if lookup(name).text}
         values = [(c.feature, c.value) for c in book.conditions if isinstance(c.value, str)]
         self._tokens = set(" ".join([value for feature, value in values if feature in textual]).split())
+        self._tokens.update(
+            word for phrase, _ in book.lexicon.signals for word in phrase.split() if "u_signal" in self._features
+        )
         self._known = KeyTable(keys_of(list(self._tokens)))
         self._speakers = {normalise(value, book.lexicon.keep_case) for feature, value in values if feature == "s"}
 

@@ -51,6 +51,7 @@ def _lexicon_lines(book: Rulebook) -> Iterator[Directive]:
             yield from _wrapped(directive, words, name)
     for part in ("cues", "common"):
         yield from _wrapped(part, getattr(lexicon, part) if part in needs else ())
+    yield from _wrapped("signals", [part for pair in lexicon.signals for part in pair] if "signals" in needs else ())
     yield from (Directive("related", words) for words in lexicon.related if "related" in needs)
 
 
@@ -87,7 +88,7 @@ def write_text(book: Rulebook) -> str:
 class _Reader:
     def __init__(self, path: str | PathLike[str] | None) -> None:
         self.path = path
-        self.fields: dict[str, Any] = {"act_counts": {}, "roles": {}, "training": {}, "profile": {}}
+        self.fields: dict[str, Any] = {"act_counts": {}, "roles": {}, "training": {}, "profile": {}, "signals": {}}
         self.lists: dict[str, list[Any]] = {name: [] for name in ("feature", "seen", "cues", "common", "related")}
         self.named_lists: dict[str, dict[str, tuple[str, ...]]] = {"class": {}, "words": {}, "pair": {}}
         self.keep_case = False
@@ -113,12 +114,13 @@ class _Reader:
 
     def _interpret(self, directive: Directive) -> None:
         name, arguments = directive.name, directive.arguments
-        paired = {"acts": ("act_counts", _count), "trained": ("training", str), "profile": ("profile", float)}
+        paired: dict[str, Any] = {"acts": ("act_counts", _count), "trained": ("training", str)}
+        paired |= {"profile": ("profile", float), "signals": ("signals", str)}
         if name in _SECTIONS:
             self.sections.append((name, []))
         elif name in paired:
             target, convert = paired[name]
-            self.fields[target].update(zip(arguments[::2], map(convert, arguments[1::2]), strict=True))  # type: ignore[call-overload]
+            self.fields[target].update(zip(arguments[::2], map(convert, arguments[1::2]), strict=True))
         elif name in self.named_lists:
             key, *words = arguments
             self.named_lists[name][key] = (*self.named_lists[name].get(key, ()), *words)
@@ -156,6 +158,7 @@ class _Reader:
             self.named_lists["class"] if self.named_lists["words"] else {**classes, **self.named_lists["class"]},
             **{name: tuple(self.lists[name]) for name in ("cues", "common", "related")},
             pairs=self.named_lists["pair"],
+            signals=tuple(self.fields.pop("signals").items()),
         )
         features, seen = tuple(dict.fromkeys(self.lists["feature"])), frozenset(self.lists["seen"])
         return {**self.fields, "stages": tuple(stages), "lexicon": lexicon, "features": features, "seen": seen}

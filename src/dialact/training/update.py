@@ -23,7 +23,7 @@ from dialact.training.recipe import Recipe
 from dialact.training.template_sets import BUILT_IN
 
 _COVERED = 0.9
-"""With this share of a model's training dialogues at hand, its learned rules can be judged afresh."""
+"""With this share of a model's training dialogues and codes at hand, its learned rules can be judged afresh."""
 _REMEMBERED: dict[str, Any] = {
     **dict.fromkeys(["context", "vary"], str),
     **dict.fromkeys(["seed", "min_score", "max_rules", "samples"], int),
@@ -139,10 +139,16 @@ def _correct(recipe: Recipe, model: Model, stages: list[Stage]) -> Model:
             acts = state.acts[:-1].copy()
     assert state.scores is not None
     base, coded = state.scores / np.float32(SCALE), problem.gold >= 0
+    gold = problem.gold[coded]
     n_spare = options.max_rules and max(options.max_rules - len(current.rules), 0)
     draft, scores = weighted.learn_pass(problem, templates, acts, base, options, n_spare)
-    if calibrate(scores[coded], problem.gold[coded])[1] < calibrate(base[coded], problem.gold[coded])[1]:
-        stages[last] = _added(stages[last].rules, draft.finished(problem.acts).rules)
+    # A few new lines, often picked for being doubtful, must not outweigh all the earlier data. New acts have none.
+    n_new, n_earlier = int(coded.sum()), np.array([model.act_counts.get(act, 0) for act in problem.acts])
+    trust = np.where(n_earlier > 0, (n_new / (n_new + n_earlier.sum())) ** 0.5, 1)
+    if not n_earlier.all() or calibrate(scores[coded], gold)[1] < calibrate(base[coded], gold)[1]:
+        stages[last] = _added(
+            stages[last].rules, replace(draft, weights=draft.weights * trust).finished(problem.acts).rules
+        )
     return replace(current, stages=tuple(stages))
 
 
@@ -160,7 +166,8 @@ def update(model: Model, data: Any, *, progress: Progress | None = None, **optio
         recipe.use(list({(t.source, canonical(t.conditions)): t for t in found}.values()) or recipe.templates)
         recipe.record["templates"] = model.training["templates"]
     prints = set(fingerprints(corpus))
-    has_earlier = len(model.seen & prints) >= _COVERED * len(model.seen)
+    n_earlier = sum(model.act_counts.values())
+    has_earlier = len(model.seen & prints) >= _COVERED * len(model.seen) and corpus.n_labelled >= _COVERED * n_earlier
     with monitor.keeping_rules_on_interrupt():
         new = (_relearn if has_earlier else _correct)(recipe, model, stages)
     new = recipe.finish(replace(new, stages=(*new.stages, *tail)))

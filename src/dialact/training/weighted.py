@@ -70,7 +70,7 @@ def learn_pass(
 ) -> tuple[Draft, Floats]:  # fmt: skip
     """Weights to add to `base` when the rows have `acts`, and the held-out scores that result."""
     view, coded = problem.view(acts), problem.gold >= 0
-    shapes = list(dict.fromkeys([(), *(canonical(template.conditions) for template in templates)]))
+    shapes = sorted(dict.fromkeys([(), *(canonical(template.conditions) for template in templates)]), key=len)
     if (n_bytes := 12 * sum(count_instances(view, shapes)) + 8 * len(shapes) * len(coded)) > MAX_BYTES:
         raise too_large(n_bytes)
     catalogue = Catalogue(view, shapes, coded.astype(np.int32), options.min_score or min(2, int(coded.sum())))
