@@ -86,7 +86,6 @@ def test_the_explanation_alone_gives_the_decision(recipe):
         ("u_mem:...@[0]", [(2, "…")]),
         ("u_last:'café'@[0]", [(2, "Cafe\u0301")]),
         ("u_sentence:so@[0]", [(2, "So")]),
-        ("u_clause:so@[0]", [(2, "So"), (2, "so")]),
         ("u_punct:'?'@[0]", [(2, "?")]),
         ("u_mem:well@[-1,-2]", [(0, "Well")]),
         ("u_prefix:mond@[-1]", [(1, "Monday")]),
@@ -99,6 +98,12 @@ def test_matched_words_are_located_in_the_original_text(condition, marked):
     texts = ["Well then", "Monday 12", "So… İ can’t  go, so Cafe\u0301?"]
     (found,) = Model.from_text(f"da:_>x <- {condition}.").explain(list(zip("ABA", texts)), [2])
     assert [(row, texts[row][start:end]) for row, start, end in found.reasons[0].spans] == marked
+
+
+def test_only_the_strongest_cue_is_marked():
+    model = Model.from_text(":- signals('do you', ask, you, tell).\nda:_>x <- u_signal:ask@[0,-1].")
+    (found,) = model.explain(["You know, do you?", "You do."], [1])
+    assert found.reasons[0].spans == ((0, 10, 16),)
 
 
 @pytest.mark.parametrize("text", ["你好吗？ ok", "uh-huh... --  ½ x\u0301y İİ", "ΟΔΟΣ 👩‍👩‍👧 a\x1cb", ""])

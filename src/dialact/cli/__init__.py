@@ -1,5 +1,6 @@
 """The `dialact` command. Each command lives in its own module, which imports heavy libraries only when it runs."""
 
+import gc
 import os
 import sys
 
@@ -42,6 +43,9 @@ for _name, (_module, _summary) in COMMANDS.items():
 
 def main(arguments: list[str] | None = None) -> int:
     """Run a command. A user's mistake gives one message and status 2."""
+    if arguments is None:
+        # Imports and models make many objects and few cycles, so frequent collections are wasted.
+        gc.set_threshold(200_000)
     try:
         app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
+from dialact.cli.screen import encodable, print_table
 from dialact.cli.shared import DEFAULT_READING, AsJson, Reading, note, notes, print_json
 from dialact.errors import DialactError
 
@@ -37,7 +38,6 @@ def _summary(corpus: "Corpus") -> dict[str, Any]:
 def _show(corpus: "Corpus", summary: dict[str, Any]) -> None:
     import polars as pl
 
-    from dialact.cli.tag import encodable, print_table
     from dialact.formats.source import counted, listed
 
     sizes = [counted(summary[f"n_{noun}s"], noun) for noun in ("file", "dialogue", "utterance", "speaker")]

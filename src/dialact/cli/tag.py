@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 import dialact
+from dialact.cli.screen import print_table
 from dialact.cli.shared import DEFAULT_READING, ModelPath, Reading, note, notes
 from dialact.options.parallel import ParallelOptions
 from dialact.options.tagging import TagOptions
@@ -24,31 +25,6 @@ if TYPE_CHECKING:
 _MOST_SHOWN = 2_000
 _DEFAULT_TAGGING = TagOptions()
 _DEFAULT_PARALLEL = ParallelOptions()
-
-
-def encodable(text: str) -> str:
-    """The text with an escape for each character that standard output's encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
-
-
-def print_table(table: "pl.DataFrame") -> None:
-    """Users' text is shown as it is: never read as markup, and with no control character for the terminal."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    def shown(value: object) -> Text:
-        text = " ".join(("" if value is None else str(value)).split())
-        return Text(encodable("".join(c if c.isprintable() or c in "\u200c\u200d" else repr(c)[1:-1] for c in text)))
-
-    view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name, dtype in table.schema.items():
-        view.add_column(shown(name), justify="right" if dtype.is_numeric() else "left", overflow="fold")
-    for row in table.iter_rows():
-        view.add_row(*map(shown, row))
-    Console(width=None if sys.stdout.isatty() else 160).print(view)
 
 
 def _added(model: "Model", options: TagOptions, corpus: "Corpus") -> tuple["pl.DataFrame", Sequence[str]]:

@@ -73,17 +73,21 @@ def keys_of(values: Sequence[str | None]) -> Keys:
 
 def first_in_row(rows: Ints, keys: Keys) -> Ints:
     """The position of one entry for each distinct (row, key), in order of row."""
-    row_bits, index_bits = int(rows.max(initial=1)).bit_length(), len(keys).bit_length()
+    if len(keys) < 2:
+        return np.arange(len(keys))
+    row_bits, index_bits = int(rows.max()).bit_length() or 1, len(keys).bit_length()
     packed = (rows.astype(np.uint64) << (64 - row_bits)) | (keys >> row_bits)
-    if row_bits + index_bits <= 36:  # The positions fit beside enough of the keys, and sort is far faster than argsort.
-        packed = packed >> index_bits << index_bits | np.arange(len(keys), dtype=np.uint64)
-        packed.sort()
-        order = (packed & ((1 << index_bits) - 1)).view(np.int64)
+    distinct = np.empty(len(keys), np.bool_)
+    distinct[0] = True
+    if index_bits > 9 and row_bits + index_bits <= 36:
+        # The positions fit beside enough of the keys, and on long arrays sort is far faster than argsort.
+        order = packed >> index_bits << index_bits | np.arange(len(keys), dtype=np.uint64)
+        order.sort()
+        order = (order & ((1 << index_bits) - 1)).view(np.int64)
     else:
         order = packed.argsort()
-    rows, keys = rows.take(order), keys.take(order)
-    distinct = np.ones(len(order), np.bool_)
-    distinct[1:] = (keys[1:] != keys[:-1]) | (rows[1:] != rows[:-1])
+    packed = packed.take(order)
+    np.not_equal(packed[1:], packed[:-1], out=distinct[1:])
     return order[distinct]
 
 

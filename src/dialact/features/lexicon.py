@@ -14,10 +14,10 @@ WordLists = Mapping[str, tuple[str, ...]]
 LANGUAGES = Path(__file__).parent / "languages"
 
 
-def read_word_lists(path: Path) -> dict[str, tuple[str, ...]]:
+def read_word_lists(path: Path, encoding: str | None = None) -> dict[str, tuple[str, ...]]:
     """A file of `name: word word ...` lines. Commas may part the words, and `#` starts a comment line."""
     lists: dict[str, tuple[str, ...]] = {}
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in enumerate(read_text(path, encoding).splitlines(), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
         name, colon, rest = (part.strip() for part in line.partition(":"))
@@ -34,7 +34,7 @@ def read_word_lists(path: Path) -> dict[str, tuple[str, ...]]:
 
 @cache
 def _built_in_language(name: str) -> dict[str, tuple[str, ...]]:
-    return read_word_lists(LANGUAGES / f"{name}.txt")
+    return read_word_lists(LANGUAGES / f"{name}.txt", "utf-8")
 
 
 def read_language(name: str) -> tuple[WordLists, WordLists]:
@@ -56,7 +56,7 @@ class Lexicon:
     """A word in several classes belongs to the last."""
     cues: tuple[str, ...] = ()
     signals: tuple[tuple[str, str], ...] = ()
-    """Phrases with the acts that they point to, the surest first."""
+    """Distinct phrases with the acts that they point to, the surest first."""
     common: tuple[str, ...] = ()
     """Words too frequent for their repetition to mean anything."""
     related: tuple[tuple[str, ...], ...] = ()

@@ -11,17 +11,17 @@ from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
-import regex
 
 from dialact.corpus import Bools, Ints
 from dialact.features.keys import STEP, Keys, KeyTable, span_keys
 
 _UNKNOWN, _SPACE, _SIGN, _DOT, _DASH, _APOSTROPHE, _MARK, _CHARACTER, _LETTER = range(9)
-_KIND = regex.compile(
-    r"(?P<k1>[\s\x1c-\x1f\u200b\ufeff])|(?P<k3>\.)|(?P<k4>-)|(?P<k5>['’])|(?P<k6>[\p{M}\u200c\u200d])"
-    r"|(?P<k7>(?=\w)[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}])"
-    r"|(?P<k8>\w)|(?P<k2>.)"
-)
+_JOINERS = {".": _DOT, "-": _DASH, "'": _APOSTROPHE, "’": _APOSTROPHE}
+_BEYOND_ASCII = {
+    _MARK: r"[\p{M}\u200c\u200d]",
+    _CHARACTER: r"(?=\w)[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]",
+    _LETTER: r"\w",
+}
 _kind_of = np.zeros(0x110000, np.uint8)
 """Filled in as characters are met."""
 
@@ -40,11 +40,21 @@ def _code_points(text: str) -> Ints:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
 
 
+def _kind(character: str) -> int:
+    if character.isspace() or character in "\u200b\ufeff":
+        return _SPACE
+    if character.isascii() or character in _JOINERS:
+        return _JOINERS.get(character, _LETTER if character.isidentifier() or character.isdigit() else _SIGN)
+    import regex  # It takes as long to load as a transcript takes to tag.
+
+    return next((kind for kind, pattern in _BEYOND_ASCII.items() if regex.match(pattern, character)), _SIGN)
+
+
 def _kinds(codes: Ints) -> Ints:
     kinds = _kind_of.take(codes)
     if not kinds.all():
         for code in set(codes[kinds == _UNKNOWN].tolist()):
-            _kind_of[code] = int(_KIND.match(chr(code)).lastgroup[1])
+            _kind_of[code] = _kind(chr(code))
         kinds = _kind_of.take(codes)
     return kinds
 
@@ -150,7 +160,7 @@ class Tokens:
 
     def phrase_keys(self, positions: Ints, length: int) -> Keys:
         """The keys of the phrases at `positions`. One that runs past the last token has a meaningless key."""
-        if not len(self):
+        if not self.keys.size:
             return np.zeros(len(positions), np.uint64)
         keys = self.keys.take(positions, mode="clip")
         for k in range(1, length):
@@ -162,6 +172,11 @@ class Tokens:
         return " ".join([self.text[self.begins[i] : self.ends[i]] for i in range(position, position + length)])
 
 
+def _scan_block(codes: Ints, first: int, last: int) -> tuple[Ints, Ints, Keys]:
+    begins, ends = _scan(codes[first : last + 1])
+    return begins + first, ends + first, span_keys(codes[first:last], begins, ends)
+
+
 def tokenise(texts: Sequence[str], keep_case: bool) -> Tokens:
     text = "\n".join(["", *texts, ""])
     if text.isascii():
@@ -171,10 +186,9 @@ def tokenise(texts: Sequence[str], keep_case: bool) -> Tokens:
         text = "\n".join(["", *texts, ""])
     codes = _code_points(text)
     breaks = np.fromiter(map(len, ["", *texts]), np.intp, len(texts) + 1).cumsum() + np.arange(len(texts) + 1)
-    cuts = [*dict.fromkeys(breaks.take(breaks.searchsorted(np.arange(0, breaks[-1], _BLOCK))).tolist()), breaks[-1]]
-    blocks = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, np.uint64))]
-    for first, last in pairwise(cuts):
-        begins, ends = _scan(codes[first : last + 1])
-        blocks.append((begins + first, ends + first, span_keys(codes[first:last], begins, ends)))
-    begins, ends, keys = map(np.concatenate, zip(*blocks))
+    if len(codes) <= _BLOCK:
+        begins, ends, keys = _scan_block(codes, 0, len(codes) - 1)
+    else:
+        cuts = dict.fromkeys([*breaks.take(breaks.searchsorted(np.arange(0, breaks[-1], _BLOCK))).tolist(), breaks[-1]])
+        begins, ends, keys = map(np.concatenate, zip(*(_scan_block(codes, *cut) for cut in pairwise(cuts))))
     return Tokens(text, codes, begins, ends, keys, begins.searchsorted(breaks))

@@ -1,11 +1,13 @@
 """Words and phrases of an utterance."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
-from dialact.corpus import Bools, Ints, spans
+from dialact.corpus import Ints, spans
 from dialact.features.frame import Frame, Values, in_order, one_each, several
 from dialact.features.keys import STEP, Keys, KeyTable, key_of, table_of
 from dialact.features.registry import feature
@@ -21,23 +23,28 @@ def phrases(tokens: Tokens, positions: Sequence[tuple[Ints, int]], among: KeyTab
     """The phrases that start at the given positions, for each (positions, length)."""
     starts = np.concatenate([at for at, _ in positions])
     keys = np.concatenate([tokens.phrase_keys(at, length) for at, length in positions])
-    lengths = np.array([length for _, length in positions], np.int8).repeat([len(at) for at, _ in positions])
-    if among:
-        kept = among.find(keys)[0]
-        starts, keys, lengths = starts[kept], keys[kept], lengths[kept]
-    rows = tokens.rows.take(starts)
-    return several(len(tokens.lengths), rows, keys, lambda i: tokens.phrase(starts[i], int(lengths[i])))
+    kept = among.find(keys)[0] if among else None
+    ends = list(accumulate(len(at) for at, _ in positions))
+
+    def spell(entry: int) -> str:
+        i = entry if kept is None else kept[entry]
+        return tokens.phrase(starts[i], positions[bisect_right(ends, i)][1])
+
+    own = slice(None) if kept is None else kept
+    return several(len(tokens.lengths), tokens.rows.take(starts[own]), keys[own], spell)
 
 
 def ngrams(tokens: Tokens, *lengths: int, among: KeyTable | None = None) -> Values:
-    return phrases(tokens, [((tokens.room >= length).nonzero()[0], length) for length in lengths], among)
+    positions = [((tokens.room >= n).nonzero()[0] if n > 1 else np.arange(len(tokens)), n) for n in lengths]
+    return phrases(tokens, positions, among)
 
 
 def _span_keys(words: Tokens, starts: Ints, lengths: Ints, longest: int) -> Keys:
     """The key of `lengths[i]` words from `starts[i]`."""
-    keys = np.where(lengths > 0, words.phrase_keys(starts, 1), _NO_WORD)
+    keys = words.phrase_keys(starts, 1)
+    keys[lengths == 0] = _NO_WORD
     for k in range(1, longest):
-        keys = np.where(lengths > k, keys * np.uint64(STEP) + words.phrase_keys(starts + k, 1), keys)
+        np.copyto(keys, keys * np.uint64(STEP) + words.phrase_keys(starts + k, 1), where=lengths > k)
     return keys
 
 
@@ -109,23 +116,14 @@ def early(frame: Frame) -> Values:
     return phrases(words, [(spans(words.starts[:-1], np.minimum(words.lengths, 4)), 1)])
 
 
-def _opening(frame: Frame, after: Bools) -> Values:
-    """The first one and two words after each token marked in `after`, and at the utterance's start."""
-    words = frame.words
-    marks = after.cumsum()[frame.tokens.is_word] + words.rows
-    opens = np.ones(len(marks), np.bool_)
-    opens[1:] = marks[1:] != marks[:-1]
-    return phrases(words, [((opens & (words.room >= length)).nonzero()[0], length) for length in (1, 2)])
-
-
 @text_feature("u_sentence", 'has a sentence that starts with "{}"', multiple=True)
 def sentence(frame: Frame) -> Values:
-    return _opening(frame, frame.tokens.among(table_of(SENTENCE_ENDS)))
-
-
-@text_feature("u_clause", 'has "{}" at its start or after punctuation', multiple=True)
-def clause(frame: Frame) -> Values:
-    return _opening(frame, ~frame.tokens.is_word)
+    """The first one and two words of each sentence."""
+    words = frame.words
+    numbers = frame.tokens.among(table_of(SENTENCE_ENDS)).cumsum()[frame.tokens.is_word] + words.rows
+    opens = np.ones(len(numbers), np.bool_)
+    opens[1:] = numbers[1:] != numbers[:-1]
+    return phrases(words, [(opens.nonzero()[0], 1), ((opens & (words.room > 1)).nonzero()[0], 2)])
 
 
 @text_feature("u_prefix", 'has a longer word that starts with "{}"', multiple=True)

@@ -44,20 +44,28 @@ def slot_of(condition: Condition) -> Slot:
     return _slot(feature.name, condition.offsets, feature.text and condition.reads_classes, feature.multiple)
 
 
-def value_key(condition: Condition, keep_case: bool) -> int:
-    """The key of a condition's value, spelled as the feature would spell it."""
+@lru_cache(maxsize=1 << 14)
+def _spelled(word: str, keep_case: bool) -> str:
+    return word if CLASS_WORD.match(word) else " ".join(split(word, keep_case))
+
+
+def spelled_value(condition: Condition, keep_case: bool) -> Value:
+    """A condition's value as the feature would spell it."""
     value = condition.value
     assert not isinstance(value, Variable)
     if value is not None and lookup(condition.feature).text:
-        parts = ([part] if CLASS_WORD.match(part) else split(part, keep_case) for part in value.split())
-        value = " ".join(token for part in parts for token in part)
+        value = " ".join([_spelled(part, keep_case) for part in value.split()])
     elif value is not None and condition.feature == "s":
         value = normalise(value, keep_case)
-    return key_of(value)
+    return value
+
+
+def value_key(condition: Condition, keep_case: bool) -> int:
+    return key_of(spelled_value(condition, keep_case))
 
 
 def instance_key(terms: Iterable[tuple[Slot, int]]) -> int:
-    return sum(slot.factor * key for slot, key in terms) & MASK
+    return sum([slot.factor * key for slot, key in terms]) & MASK
 
 
 class Instances(NamedTuple):
@@ -75,27 +83,28 @@ class View:
         self, frame: Frame, acts: Ints | None = None, act_names: Sequence[str] = (), private: bool = False
     ) -> None:
         self.frame, self.acts, self.act_names, self.private = frame, acts, act_names, private
-        self._act_values: dict[str, Values] = {}
+        self._values: dict[tuple[str, bool], Values] = {}
 
     def values(self, slot: Slot) -> Values:
-        feature = lookup(slot.feature)
-        if feature.extract:
-            return static_values(self.frame.classed if slot.classes else self.frame, feature.name)
-        if feature.name not in self._act_values:
-            assert self.acts is not None
-            codes = ActReader(self.frame, feature.name, 0, self.act_names).read(self.acts, self.frame.rows)
-            self._act_values[feature.name] = _act_choices(tuple(self.act_names)).pick(codes)
-        return self._act_values[feature.name]
-
-    def single_keys(self, slot: Slot, rows: Ints) -> Keys:
-        return self.values(slot).keys.take(self.frame.shifted(slot.offsets[0]).take(rows))
+        if (found := self._values.get((slot.feature, slot.classes))) is None:
+            if lookup(slot.feature).extract:
+                found = static_values(self.frame.classed if slot.classes else self.frame, slot.feature)
+            else:
+                assert self.acts is not None
+                codes = ActReader(self.frame, slot.feature, 0, self.act_names).read(self.acts, self.frame.rows)
+                found = _act_choices(tuple(self.act_names)).pick(codes)
+            self._values[slot.feature, slot.classes] = found
+        return found
 
     def entries(self, slot: Slot, rows: Ints) -> tuple[Ints, Ints]:
-        """Each distinct value that the slot has on each of `rows`: (position in `rows`, entry), by position."""
+        """Each distinct value that the slot has on the ascending `rows`: (position in `rows`, entry), by position."""
         values, positions = self.values(slot), np.arange(len(rows))
+        if values.starts is not None and slot.offsets == (0,) and len(rows) and rows[-1] - rows[0] == len(rows) - 1:
+            starts = values.starts[rows[0] : rows[-1] + 2]
+            return positions.repeat(starts[1:] - starts[:-1]), np.arange(starts[0], starts[-1])
         parts = []
         for offset in slot.offsets:
-            at = self.frame.shifted(offset).take(rows)
+            at = self.frame.shifted(offset).take(rows) if offset else rows
             if values.starts is None:
                 parts.append((positions, at))
             else:
@@ -155,12 +164,11 @@ def join(view: View, n_rows: int, parts: Sequence[tuple[Slot, Ints, Ints]], unor
 
     `unordered[i]` says that part `i` is interchangeable with the one before it, so each pair is taken once.
     """
-    owners: Ints = np.arange(n_rows)
-    chosen: list[Ints] = []
-    for i, (slot, new_owners, new_entries) in enumerate(parts):
-        if not i:
-            owners, chosen = new_owners, [new_entries]
-        elif not slot.multiple and len(new_owners) == n_rows:
+    if not parts:
+        return Instances(np.arange(n_rows), np.zeros(n_rows, np.uint64), [])
+    owners, chosen = parts[0][1], [parts[0][2]]
+    for i, (slot, new_owners, new_entries) in enumerate(parts[1:], 1):
+        if not slot.multiple and len(new_owners) == n_rows:
             chosen.append(new_entries.take(owners))
         else:
             counts = np.bincount(new_owners, minlength=n_rows)
@@ -171,10 +179,10 @@ def join(view: View, n_rows: int, parts: Sequence[tuple[Slot, Ints, Ints]], unor
             keys = view.values(slot).keys
             kept = (keys.take(chosen[-2]) < keys.take(chosen[-1])).nonzero()[0]
             owners, chosen = owners.take(kept), [entries.take(kept) for entries in chosen]
-    total = np.zeros(len(owners), np.uint64)
-    for (slot, _, _), entries in zip(parts, chosen):
-        total += view.values(slot).keys.take(entries) * np.uint64(slot.factor)
-    return Instances(owners, total, chosen)
+    terms = [
+        view.values(slot).keys.take(entries) * np.uint64(slot.factor) for (slot, _, _), entries in zip(parts, chosen)
+    ]
+    return Instances(owners, sum(terms[1:], terms[0]), chosen)
 
 
 def instantiate(view: View, shape: Shape, rows: Ints) -> Instances:

@@ -19,6 +19,9 @@ class _Group(NamedTuple):
     shapes: slice
     known: list[KeyTable] | None
     """For each of `multiple`, the values that some rule names."""
+    unordered: list[bool]
+    is_bare: bool
+    """`multiple` is its only shape."""
 
 
 class Matcher:
@@ -48,6 +51,7 @@ class Matcher:
         for slot, key in terms.values():
             named[slot].add(key)
         self._singles = sorted(slot for slot in named if not slot.multiple)
+        self._offsets = {slot.offsets[0] for slot in self._singles}
         self._factors = np.array([[slot.factor] for slot in self._singles] + [[0]], np.uint64)
         singles_by_multiple: defaultdict[tuple[Slot, ...], list[list[int]]] = defaultdict(list)
         for shape in sorted(shapes):
@@ -59,7 +63,10 @@ class Matcher:
         for multiple, group in singles_by_multiple.items():
             worth_sifting = len(multiple) > 1 or len(group) > 2
             known = [KeyTable(np.array(list(named[slot]), np.uint64)) for slot in multiple] if worth_sifting else None
-            self._groups.append(_Group(multiple, slice(len(members), len(members) + len(group)), known))
+            unordered = [i > 0 and slot == multiple[i - 1] for i, slot in enumerate(multiple)]
+            self._groups.append(
+                _Group(multiple, slice(len(members), len(members) + len(group)), known, unordered, group == [[]])
+            )
             members += group
         # Shape s adds up rows `_members[:, s]` of the single keys; the last row is zero and pads short shapes.
         self._members = np.full((max([1, *map(len, members)]), len(members)), len(self._singles))
@@ -76,8 +83,9 @@ class Matcher:
 
     def _match_block(self, view: View, rows: Ints) -> tuple[Ints, Ints]:
         singles = np.zeros((len(self._singles) + 1, len(rows)), np.uint64)
+        rows_at = {offset: view.frame.shifted(offset).take(rows) for offset in self._offsets}
         for i, slot in enumerate(self._singles):
-            singles[i] = view.single_keys(slot, rows)
+            singles[i] = view.values(slot).keys.take(rows_at[slot.offsets[0]])
         singles *= self._factors
         partial = singles.take(self._members[0], 0)
         for more in self._members[1:]:
@@ -85,7 +93,7 @@ class Matcher:
 
         all_owners: list[Ints] = [np.empty(0, np.intp)]
         all_keys = [np.empty(0, np.uint64)]
-        for multiple, shapes, known in self._groups:
+        for multiple, shapes, known, unordered, is_bare in self._groups:
             parts = []
             for i, slot in enumerate(multiple):
                 owners, entries = view.entries(slot, rows)
@@ -93,9 +101,10 @@ class Matcher:
                     kept = known[i].find(view.values(slot).keys.take(entries))[0]
                     owners, entries = owners.take(kept), entries.take(kept)
                 parts.append((slot, owners, entries))
-            unordered = [i > 0 and slot == multiple[i - 1] for i, slot in enumerate(multiple)]
             owners, keys, _ = join(view, len(rows), parts, unordered)
-            all_keys.append((partial[shapes].take(owners, 1) + keys).ravel())
+            if not is_bare:
+                keys = (partial[shapes].take(owners, 1) + keys if multiple else partial[shapes]).ravel()
+            all_keys.append(keys)
             all_owners += [owners] * (shapes.stop - shapes.start)
         found, patterns = self._table.find(np.concatenate(all_keys))
         return np.concatenate(all_owners).take(found), patterns

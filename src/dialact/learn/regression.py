@@ -1,5 +1,6 @@
 """Sparse weights for instances, and choosing their penalty and stopping point on held-out rows."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,9 @@ _MAX_CELLS = 1 << 26
 _PENALTIES = (0.75, 1.5, 3.0, 6.0, 12.0, 24.0)
 _SAME_LOSS = 0.003
 """Held-out losses within this share of each other count as equal, and the smaller model wins."""
+_SHARES = (0.12, 0.18, 0.25, 0.35, 0.45, 0.55, 0.7, 0.85, 1.0)
+_MAX_CHANGED = 0.01
+"""Dropping the rules of least effect may change this share of held-out acts, nearly all of them near ties."""
 _MIN_EPOCHS, _MAX_EPOCHS = 3, 12
 _SCALES = np.geomspace(0.25, 4, 49)
 _JUDGED = 20_000
@@ -44,6 +48,17 @@ class Fit(NamedTuple):
     weights: Floats
     effects: Floats
     """For each instance, about how much the training loss would rise without it."""
+
+    def ranked(self) -> Ints:
+        """The instances that have weights, by falling effect."""
+        used = self.effects.nonzero()[0]
+        return used[(-self.effects[used]).argsort(kind="stable")]
+
+    def strongest(self, share: float) -> "Fit":
+        ranked, fit = self.ranked(), Fit(np.zeros_like(self.weights), np.zeros_like(self.effects))
+        kept = ranked[: math.ceil(share * len(ranked))]
+        fit.weights[kept], fit.effects[kept] = self.weights[kept], self.effects[kept]
+        return fit
 
 
 def padded(scores: Floats) -> Floats:
@@ -136,7 +151,7 @@ class Regression:
         fit = self._fit_all(rows, setting)
         while self.max_rules is not None and (n_used := np.count_nonzero(fit.effects)) > self.max_rules:
             n_kept = self.max_rules if n_used < 3 * self.max_rules + 3 else max(2 * self.max_rules, n_used // 4)
-            kept = np.sort((-fit.effects).argsort(kind="stable")[:n_kept])
+            kept = np.sort(fit.ranked()[:n_kept])
             starts, ids = _gather(self.starts[None], self.ids, len(self.instances), kept)
             smaller = replace(self, starts=starts, ids=ids, counts=self.counts[kept], instances=kept)._fit_all(
                 rows, _REFIT
@@ -173,13 +188,27 @@ class Regression:
             lowest, chosen = loss, setting
         return chosen
 
-    def held_out_scores(self, folds: Sequence[Ints], everything: Fit, setting: Setting) -> Floats:
-        """Each row's scores from weights that were fitted without its fold, as if it were new."""
-        scores = self.scores(everything.weights, np.arange(len(self.gold)))
+    def _needed_share(self, fit: Fit, held: Ints) -> float:
+        """The smallest share of the instances, taken by effect, that tags `held` almost as all of them do."""
+        held = held[:: len(held) // _JUDGED + 1]
+        acts = self.scores(fit.weights, held).argmax(1)
+
+        def is_enough(share: float) -> bool:
+            return bool(np.mean(self.scores(fit.strongest(share).weights, held).argmax(1) != acts) <= _MAX_CHANGED)
+
+        return _SHARES[bisect_left(_SHARES[:-1], True, key=is_enough)]
+
+    def cross_fit(self, rows: Ints, folds: Sequence[Ints], setting: Setting) -> tuple[Fit, Floats]:
+        """A fit on `rows` without its useless tail, and each row's scores from a like fit without the row's fold."""
+        scores, share = self.base[:, : self.n_acts].copy(), 1.0
         for k, held in enumerate(folds):
-            rows = np.concatenate([*folds[:k], *folds[k + 1 :]])
-            scores[held] = self.scores(self.fit(rows, setting).weights, held)
-        return scores
+            fit = self.fit(np.concatenate([*folds[:k], *folds[k + 1 :]]), setting)
+            share = share if k else self._needed_share(fit, held)
+            scores[held] = self.scores(fit.strongest(share).weights, held)
+        fit = self.fit(rows, setting).strongest(share)
+        others = np.setdiff1d(np.arange(len(scores)), rows if folds else [], assume_unique=True)
+        scores[others] = self.scores(fit.weights, others)
+        return fit, scores
 
 
 def _merge_twins(weights: Floats) -> None:

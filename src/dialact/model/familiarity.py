@@ -21,6 +21,13 @@ def fingerprints(corpus: Corpus) -> list[str]:
     return [f"h{xxh3_64_hexdigest(text.encode())[:12]}" for text in joined]
 
 
+def overlap_warnings(book: Rulebook, corpus: Corpus) -> list[str]:
+    """Whether the model is being judged on what it was trained on."""
+    n_seen = sum(fingerprint in book.seen for fingerprint in fingerprints(corpus))
+    problem = f"the model was trained on {n_seen:,} of these {corpus.n_dialogues:,} dialogues"
+    return [f"{problem}, so the scores are too high. Use held-out dialogues, or crossval."] if n_seen else []
+
+
 class Familiarity:
     def __init__(self, book: Rulebook) -> None:
         self.book = book

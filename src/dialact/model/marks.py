@@ -1,21 +1,21 @@
 """Where in the original text the words of a condition stand."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
 
 from dialact.features import ActReader, Frame, Lexicon, lookup
-from dialact.features.keys import key_of
+from dialact.features.signals import strongest_cue
 from dialact.features.tokens import is_word, normalise, token_spans
 from dialact.features.words import SENTENCE_ENDS
-from dialact.index.instances import value_key
+from dialact.index.instances import spelled_value
 from dialact.rules import Condition
 
-_LONGEST_PHRASE = 4
-_WITH_PUNCTUATION = frozenset(["u_mem", "u_bigram", "u_trigram", "u_cue", "u_punct"])
+_LETTERS = regex.compile(r"\X").finditer
+_WITH_PUNCTUATION = frozenset(["u_mem", "u_bigram", "u_trigram", "u_cue", "u_punct", "u_signal"])
 _OF_OWN = {"own_first": "u_first", "own_last": "u_last"}
 _N_KEPT = 32
 
@@ -32,28 +32,27 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
-    after_mark: bool
-    """It opens the utterance or follows punctuation."""
     after_sentence: bool
+    """It opens the utterance or follows the end of a sentence."""
 
 
 def locate_tokens(text: str, keep_case: bool) -> Iterator[Token]:
     """The tokenizer's tokens, with their places in `text`. Normalising can change a length, as with `…`."""
-    after_mark = after_sentence = True
+    after_sentence = True
     for chunk in re.finditer(r"\S+", text):
-        if chunk[0].isascii() and chunk[0].isalnum():
-            yield Token(normalise(chunk[0], keep_case), *chunk.span(), after_mark, after_sentence)
-            after_mark = after_sentence = False
-            continue
-        letters = regex.finditer(r"\X", chunk[0])
-        origins = [letter.span() for letter in letters for _ in normalise(letter[0], keep_case)]
-        spelled = normalise(chunk[0], keep_case)
-        for start, end in token_spans(spelled):
+        spelled, at = normalise(chunk[0], keep_case), chunk.start()
+        if chunk[0].isascii():
+            parts = [(0, len(spelled))] if spelled.isalnum() else token_spans(spelled)
+            places = parts
+        else:
+            parts = token_spans(spelled)
+            origins = [letter.span() for letter in _LETTERS(chunk[0]) for _ in normalise(letter[0], keep_case)]
+            origins += origins[-1:] * len(spelled)
+            places = [(origins[start][0], origins[end - 1][1]) for start, end in parts]
+        for (start, end), (first, last) in zip(parts, places):
             token = spelled[start:end]
-            first, last = (origins[min(at, len(origins) - 1)] for at in (start, end - 1))
-            yield Token(token, chunk.start() + first[0], chunk.start() + last[1], after_mark, after_sentence)
-            after_mark = not is_word(token)
-            after_sentence = after_mark and (after_sentence or token in SENTENCE_ENDS)
+            yield Token(token, at + first, at + last, after_sentence)
+            after_sentence = not is_word(token) and (after_sentence or token in SENTENCE_ENDS)
 
 
 # Given the tokens and a phrase's first and one-past-last position: whether the feature reads the phrase there.
@@ -63,25 +62,44 @@ _PLACES: dict[str, Callable[[list[Token], int, int], bool]] = {
     "u_short": lambda tokens, first, end: end - first == len(tokens),
     "u_early": lambda tokens, first, end: first < 4,
     "u_sentence": lambda tokens, first, end: tokens[first].after_sentence,
-    "u_clause": lambda tokens, first, end: tokens[first].after_mark,
 }
 
 
-class _Phrases:
-    """One utterance's tokens as a family of features sees them, and the positions of each phrase by its key."""
+class _Kind(NamedTuple):
+    """How a family of features sees an utterance's tokens."""
 
-    def __init__(self, text: str, lexicon: Lexicon, classes: bool, punctuation: bool, prefixes: bool) -> None:
-        tokens = [token for token in locate_tokens(text, lexicon.keep_case) if punctuation or is_word(token.text)]
-        if classes:
+    classes: bool
+    punctuation: bool
+    prefixes: bool
+
+
+class _Phrases:
+    """One utterance's tokens of one kind, and the positions of each phrase."""
+
+    def __init__(self, tokens: list[Token], lexicon: Lexicon, kind: _Kind) -> None:
+        tokens = [token for token in tokens if kind.punctuation or is_word(token.text)]
+        if kind.classes:
             tokens = [token._replace(text=lexicon.classed(token.text)) for token in tokens]
-        if prefixes:
+        if kind.prefixes:
             tokens = [token._replace(text=token.text[:4].rstrip("'-")) for token in tokens if len(token.text) > 4]
-        self.tokens = tokens
-        self.positions: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-        words = [token.text for token in tokens]
-        for first in range(len(words)):
-            for end in range(first + 1, min(first + _LONGEST_PHRASE, len(words)) + 1):
-                self.positions[key_of(" ".join(words[first:end]))].append((first, end))
+        self.tokens, self._words = tokens, tuple([token.text for token in tokens])
+        self._positions: dict[str, list[int]] = {}
+        for i, word in enumerate(self._words):
+            self._positions.setdefault(word, []).append(i)
+
+    def starts_of(self, phrase: tuple[str, ...]) -> list[int]:
+        return [i for i in self._positions.get(phrase[0], ()) if self._words[i : i + len(phrase)] == phrase]
+
+
+@lru_cache(1 << 14)
+def _quoted(condition: Condition, keep_case: bool) -> tuple[str, _Kind, tuple[str, ...]] | None:
+    """The feature that reads the words, its kind, and the words. `None` for a condition that points at none."""
+    feature = _OF_OWN.get(condition.feature, condition.feature)
+    if not (lookup(feature).text or feature in ("u_punct", "u_signal")):
+        return None
+    kind = _Kind(condition.reads_classes, feature in _WITH_PUNCTUATION, feature == "u_prefix")
+    value = spelled_value(condition, keep_case)
+    return (feature, kind, tuple(value.split(" "))) if value else None
 
 
 class Marker:
@@ -89,27 +107,29 @@ class Marker:
 
     def __init__(self, frame: Frame, first_row: int = 0) -> None:
         self._frame, self._first_row = frame, first_row
-        self._phrases: dict[tuple[int, bool, bool, bool], _Phrases] = {}
+        self._tokens = lru_cache(_N_KEPT)(lambda row: list(locate_tokens(frame.texts[row], frame.lexicon.keep_case)))
+        self._phrases = lru_cache(_N_KEPT)(lambda row, kind: _Phrases(self._tokens(row), frame.lexicon, kind))
 
-    def _of(self, row: int, feature: str, classes: bool) -> _Phrases:
-        key = row, classes, feature in _WITH_PUNCTUATION, feature == "u_prefix"
-        if (found := self._phrases.get(key)) is None:
-            if len(self._phrases) >= _N_KEPT:
-                self._phrases = {}
-            found = self._phrases[key] = _Phrases(self._frame.texts[row], self._frame.lexicon, *key[1:])
-        return found
+    def _row_read(self, condition: Condition, row: int, offset: int) -> int:
+        if condition.feature in _OF_OWN:
+            return int(ActReader(self._frame, "da_own", offset, ()).sources[row, 0])
+        return int(self._frame.shifted(offset)[row]) if offset else row
 
     def spans(self, condition: Condition, row: int) -> Iterator[Span]:
-        """Nothing for a condition that quotes no words. `row` is counted in the frame."""
-        frame, feature = self._frame, _OF_OWN.get(condition.feature, condition.feature)
-        if not (lookup(feature).text or feature == "u_punct"):
+        """`row` is counted in the frame."""
+        frame = self._frame
+        if not (quoted := _quoted(condition, frame.lexicon.keep_case)):
             return
-        key, is_read = value_key(condition, frame.lexicon.keep_case), _PLACES.get(feature, lambda *_: True)
+        feature, kind, words = quoted
+        is_read = _PLACES.get(feature)
         for offset in condition.offsets:
-            is_own = condition.feature in _OF_OWN
-            at = int(ActReader(frame, "da_own" if is_own else "da", offset, ()).sources[row, 0])
-            if at < len(frame):
-                phrases = self._of(at, feature, condition.reads_classes)
-                for first, end in phrases.positions.get(key, ()):
-                    if is_read(phrases.tokens, first, end):
-                        yield Span(self._first_row + at, phrases.tokens[first].start, phrases.tokens[end - 1].end)
+            if (at := self._row_read(condition, row, offset)) == len(frame):
+                continue
+            if feature == "u_signal":
+                cue, act = strongest_cue(frame, at)
+                words = tuple(cue.split(" ")) if act == condition.value else ("",)
+            phrases = self._phrases(at, kind)
+            for first in phrases.starts_of(words):
+                end = first + len(words)
+                if not is_read or is_read(phrases.tokens, first, end):
+                    yield Span(self._first_row + at, phrases.tokens[first].start, phrases.tokens[end - 1].end)

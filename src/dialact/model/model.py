@@ -17,7 +17,7 @@ from dialact.corpus import Corpus
 from dialact.errors import DialactError
 from dialact.features import Frame, wording
 from dialact.files import atomic_write, read_text
-from dialact.model.familiarity import Familiarity, fingerprints
+from dialact.model.familiarity import Familiarity, overlap_warnings
 from dialact.model.live import Live
 from dialact.model.prediction import Prediction
 from dialact.model.rulebook import Rulebook
@@ -39,7 +39,7 @@ class UnfamiliarInput(UserWarning):
 
 def batches(corpus: Corpus) -> Iterator[Corpus]:
     """Runs of whole dialogues, small enough that the work on one stays in bounded memory."""
-    cuts = np.unique([*corpus.starts.searchsorted(np.arange(0, len(corpus), _BATCH)), corpus.n_dialogues])
+    cuts = sorted({*corpus.starts.searchsorted(np.arange(0, len(corpus), _BATCH)).tolist(), corpus.n_dialogues})
     if len(cuts) <= 2:
         yield corpus
     else:
@@ -129,13 +129,7 @@ class Model(Rulebook):
     def evaluate(self, data: Any) -> Evaluation:
         corpus = formats.respell(self.read(data), self.acts)
         prediction = self.predict(corpus)
-        cautions = list(prediction.notices)
-        if n_seen := sum(fingerprint in self.seen for fingerprint in fingerprints(corpus)):
-            cautions.insert(
-                0,
-                f"the model was trained on {n_seen} of these {corpus.n_dialogues} dialogues, so the scores are too "
-                "high. Use held-out dialogues, or crossval.",
-            )
+        cautions = [*overlap_warnings(self, corpus), *prediction.notices]
         majority = next(iter(self.act_counts or corpus.act_counts), "")
         return score(corpus, prediction.labels, prediction.confidence, majority, self.settings, cautions)
 

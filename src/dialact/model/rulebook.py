@@ -59,9 +59,8 @@ class Rulebook:
     def acts(self) -> tuple[str, ...]:
         """Every act that the model can give. An act's position here is its id."""
         rules = [*self.rules, *(self.forecast.rules if self.forecast else ())]
-        named = [act for rule in rules for act in acts_named(rule)]
         initial = [] if self.initial == NO_ACT and self.stages and isinstance(self.stages[0], Pass) else [self.initial]
-        return tuple(dict.fromkeys([*self.act_counts, *initial, *named]))
+        return tuple(dict.fromkeys([*self.act_counts, *initial, *acts_named(rules)]))
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The three ways that rules change acts: a list, a weighted pass and a committee of lists."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -34,8 +34,8 @@ class State:
     """Each row's current act, then the boundary row's."""
     rows: Ints
     """The rows to tag: all, or in live tagging the last few."""
-    belief: Floats
-    """For each of `rows`, each act's probability."""
+    known_belief: Floats | None
+    """`belief`, or `None` while it has yet to be worked out from `scores`."""
     scores: Floats | None = None
     """For each of `rows`, each act's summed weight, in thousandths."""
     votes: Floats | None = None
@@ -44,6 +44,14 @@ class State:
     """In live tagging: for each row before `rows`, its act before each step."""
     changes: list[Change] = field(default_factory=list)
     readers: dict[tuple[str, int], ActReader] = field(default_factory=dict)
+
+    @property
+    def belief(self) -> Floats:
+        """For each of `rows`, each act's probability."""
+        if self.known_belief is None:
+            assert self.scores is not None
+            self.known_belief = softmax(self.scores / np.float32(SCALE))
+        return self.known_belief
 
     def recall(self, step: int) -> None:
         if self.past is not None:
@@ -93,11 +101,8 @@ class Committee:
 Stage = RuleList | Pass | Committee
 
 
-def acts_named(rule: AnyRule) -> Iterator[str]:
-    if isinstance(rule, Rule):
-        yield rule.target
-    else:
-        yield from (act for act, _ in rule.weights)
+def acts_named(rules: Sequence[AnyRule]) -> list[str]:
+    return [act for rule in rules for act, _ in ([(rule.target, 0)] if isinstance(rule, Rule) else rule.weights)]
 
 
 class ListRunner:
@@ -140,7 +145,7 @@ class ListRunner:
             total += belief
             first = own.stop
             state.set(first_step + first + m, state.rows, start)
-        state.belief, winners, state.votes = pooled(total, np.array(votes))
+        state.known_belief, winners, state.votes = pooled(total, np.array(votes))
         state.set(first_step + self.stage.n_steps - 1, state.rows, winners)
 
     def _run_list(
@@ -174,21 +179,23 @@ class ListRunner:
 
 class PassRunner:
     def __init__(self, stage: Pass, names: Sequence[str], keep_case: bool) -> None:
-        self.stage = stage
+        self.stage, self._n_cells = stage, 0
         self.matcher = Matcher([rule.conditions for rule in stage.rules], keep_case)
         id_of = {act: i for i, act in enumerate(names)}
-        cells = [(id_of[act], weight) for rule in stage.rules for act, weight in rule.weights]
-        acts, weights = np.array(cells).reshape(-1, 2).T
+        cells = [cell for rule in stage.rules for cell in rule.weights]
+        acts, weights = np.array([id_of[act] for act, _ in cells], np.intp), np.array([weight for _, weight in cells])
         patterns = self.matcher.patterns.repeat([len(rule.weights) for rule in stage.rules])
         self._weights = np.zeros((self.matcher.n_patterns, len(names)), np.float32)
-        np.add.at(self._weights, (patterns, acts.astype(np.intp)), (weights * SCALE).round().astype(np.float32))
+        np.add.at(self._weights, (patterns, acts), (weights * SCALE).round().astype(np.float32))
 
     def scores(self, state: State) -> Floats:
         at, patterns = self.matcher.match(View(state.frame, state.acts, state.names), state.rows)
         n_rows, n_acts = len(state.rows), len(state.names)
         # SciPy's product is several times faster, but setting it up costs as much as 10,000 cells, and importing it
-        # as much as 10 million.
-        if len(at) * n_acts < (10**4 if "scipy.sparse" in sys.modules else 10**7):
+        # as much as 20 million.
+        n_cells = len(at) * n_acts
+        self._n_cells += n_cells
+        if n_cells < 10**4 or (self._n_cells < 2 * 10**7 and "scipy.sparse" not in sys.modules):
             cells = (at * n_acts)[:, None] + np.arange(n_acts)
             sums = np.bincount(cells.ravel(), self._weights.take(patterns, 0).ravel(), n_rows * n_acts)
             return sums.astype(np.float32).reshape(n_rows, n_acts)
@@ -200,5 +207,5 @@ class PassRunner:
     def run(self, state: State, step: int) -> None:
         state.recall(step)
         state.scores = self.scores(state) if state.scores is None else state.scores + self.scores(state)
-        state.belief = softmax(state.scores / np.float32(SCALE))
+        state.known_belief = None
         state.set(step, state.rows, state.scores.argmax(1))

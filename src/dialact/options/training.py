@@ -37,8 +37,8 @@ class TrainOptions(ParallelOptions):
     templates: str | Path = "default"
     """The kinds of rule to consider: default, mutbl, wide, or a file."""
     min_score: int | None = None
-    """Keep a list's rules that fix this many more utterances than they break (default 3). A weighted rule must match
-    this many."""
+    """Keep a list's rules that fix this many more utterances than they break (default 4; 3 under 2,000 coded
+    utterances). A weighted rule must match this many."""
     min_precision: float | None = None
     """Keep a list's rules whose fixes are at least this share of their fixes and breaks."""
     max_rules: int | None = None

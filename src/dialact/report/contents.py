@@ -10,10 +10,10 @@ from dialact.errors import DialactError
 from dialact.formats.source import counted
 from dialact.learn.monitor import Monitor
 from dialact.model import Evaluation, Model
+from dialact.model.familiarity import overlap_warnings
 from dialact.options.training import TrainOptions
 from dialact.study.crossval import hold_out, split
 from dialact.study.growth import Growth, growth
-from dialact.study.overlap import overlap_warnings
 from dialact.training import fit
 
 

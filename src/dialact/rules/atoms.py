@@ -32,4 +32,7 @@ def _unescape(match: re.Match[str]) -> str:
 
 
 def unquote(atom: str) -> str:
-    return _ESCAPE.sub(_unescape, atom[1:-1]) if atom[0] == "'" else atom
+    if atom[0] != "'":
+        return atom
+    inner = atom[1:-1]
+    return _ESCAPE.sub(_unescape, inner) if "'" in inner or "\\" in inner else inner

@@ -6,6 +6,7 @@ is what loads a large model quickly; only when that fails are the pieces tried o
 
 import re
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from os import PathLike
 
 from dialact.errors import DialactError, suggest
@@ -76,6 +77,24 @@ def _counts(comment: str) -> tuple[Counts | None, str]:
         return None, comment
     decided = tuple((unquote(act), int(n)) for act, n in _DECIDED(found[4] or ""))
     return Counts(int(found[1]), int(found[2]), int(found[3] or 0), decided), comment[found.end() :].strip("; ")
+
+
+# The small rules of a large model repeat their weights, counts and offsets.
+@lru_cache(maxsize=1 << 12)
+def _weights(text: str) -> tuple[tuple[str, float], ...]:
+    return tuple([(unquote(act), float(weight)) for act, weight in _WEIGHTS(text)])
+
+
+@lru_cache(maxsize=1 << 10)
+def _matches(comment: str) -> tuple[int | None, str]:
+    found = _MATCHES(comment)
+    return (int(found[1]), comment[found.end() :].strip("; ")) if found else (None, comment)
+
+
+@lru_cache(maxsize=1 << 8)
+def _offsets(text: str) -> tuple[int, ...] | None:
+    offsets = tuple(dict.fromkeys(map(int, text.split(","))))
+    return offsets if max(map(abs, offsets)) <= MAX_OFFSET else None
 
 
 class Parser:
@@ -156,12 +175,7 @@ class Parser:
         return source, self._term(found, 2), self._body(found.end())
 
     def _weighted(self, found: re.Match[str]) -> WeightedRule:
-        weights = tuple([(unquote(act), float(weight)) for act, weight in _WEIGHTS(found[1])])
-        conditions = self._body(found.end())
-        comment = self._finish()
-        if counted := _MATCHES(comment):
-            return WeightedRule(weights, conditions, int(counted[1]), comment[counted.end() :].strip("; "))
-        return WeightedRule(weights, conditions, None, comment)
+        return WeightedRule(_weights(found[1]), self._body(found.end()), *_matches(self._finish()))
 
     def _body(self, position: int) -> tuple[Condition, ...]:
         conditions: list[Condition] = []
@@ -185,8 +199,7 @@ class Parser:
         if feature not in self.features:
             remedy = suggest(feature, sorted(self.features)) or " To use a column, name it with --feature."
             raise self.error(f"unknown feature {feature!r}.{remedy}", found.start(1))
-        offsets = tuple(dict.fromkeys(map(int, found[3].split(","))))
-        if max(map(abs, offsets)) > MAX_OFFSET:
+        if not (offsets := _offsets(found[3])):
             raise self.error(f"an offset may be at most {MAX_OFFSET} utterances away.", found.start(3))
         value: Value | Variable = None if found[2] == "#" else self._term(found, 2)
         condition = Condition(feature, value, offsets)

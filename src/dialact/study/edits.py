@@ -9,9 +9,9 @@ import polars as pl
 from dialact import formats
 from dialact.model import Model
 from dialact.model.difference import RuleChanges, rule_changes
+from dialact.model.familiarity import overlap_warnings
 from dialact.rules import format_rule
 from dialact.study.groups import dialogue_names
-from dialact.study.overlap import overlap_warnings
 
 
 @dataclass(frozen=True)

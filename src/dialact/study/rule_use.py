@@ -16,10 +16,10 @@ from dialact.features.tokens import split
 from dialact.formats.labels import label_key
 from dialact.formats.source import listed
 from dialact.model import Model
+from dialact.model.familiarity import overlap_warnings
 from dialact.model.model import batches
 from dialact.model.trace import Fired, Layout, Trace
 from dialact.rules import AnyRule, Condition, Rule, format_rule
-from dialact.study.overlap import overlap_warnings
 
 _ROWS_AT_ONCE = 4096
 

@@ -18,7 +18,8 @@ from dialact.rules import Counts, Rule, Template
 from dialact.rules.syntax import HAND_WRITTEN
 from dialact.training.problem import Problem
 
-MIN_SCORE = 3
+_SMALL_CORPUS = 2_000
+_MEMBER_MIN_SCORE = 2
 _N_LISTED = 3
 """How many of the correct acts behind a rule are recorded."""
 _TEMPLATE_SHARE = 0.5
@@ -81,8 +82,10 @@ def count(problem: Problem, run: Run, start: Ints) -> tuple[tuple[Rule, ...], Co
     return tuple(rules), counts[-1]._replace(fixes=int(np.count_nonzero(gold == start)))
 
 
-def limits_of(options: TrainOptions) -> Limits:
-    return Limits(options.min_score or MIN_SCORE, options.min_precision or 0.0, options.max_rules, options.samples)
+def limits_of(options: TrainOptions, problem: Problem) -> Limits:
+    """Past a small corpus, the rules that score 3 are two fifths of a list and add nothing on held-out data."""
+    min_score = options.min_score or (3 if problem.corpus.n_labelled < _SMALL_CORPUS else 4)
+    return Limits(min_score, options.min_precision or 0.0, options.max_rules, options.samples)
 
 
 def extend(
@@ -102,7 +105,7 @@ def _member(
     task: tuple[int, Run, Ints | None],
 ) -> Run:  # fmt: skip
     number, run, emphasis = task
-    limits, random = limits_of(options), np.random.default_rng([options.seed, number])
+    limits, random = limits_of(options, problem), np.random.default_rng([options.seed, number])
     weights = None
     if options.vary == "seed":
         limits = replace(limits, samples=options.samples or _SEEDED_SAMPLES)
@@ -112,7 +115,7 @@ def _member(
         weights = (random.random(len(odds)) < 0.7 * odds).astype(np.intp)
         n_kept = max(int(len(templates) * _TEMPLATE_SHARE), min(len(templates), 8))
         templates = [templates[t] for t in sorted(random.permutation(len(templates))[:n_kept])]
-        limits = replace(limits, min_score=options.min_score or MIN_SCORE - 1)
+        limits = replace(limits, min_score=options.min_score or _MEMBER_MIN_SCORE)
     return extend(problem, run, templates, limits, [options.seed, number], Monitor(), recycled, weights)
 
 

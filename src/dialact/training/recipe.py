@@ -90,7 +90,7 @@ class Recipe:
         return [t for t in templates if self.options.context != "past" or not reads_ahead(t)]
 
     def extend(self, run: Run, templates: Sequence[Template]) -> Run:
-        limits = lists.limits_of(self.options)
+        limits = lists.limits_of(self.options, self.problem)
         if limits.max_rules is not None:
             limits = replace(limits, max_rules=max(limits.max_rules - self._n_learned, 0))
         longer = lists.extend(self.problem, run, templates, limits, [self.options.seed], self.monitor, self.recycled)

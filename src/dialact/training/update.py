@@ -126,7 +126,7 @@ def _correct(recipe: Recipe, model: Model, stages: list[Stage]) -> Model:
     if options.method != "weighted":
         # A new rule is never tried against the earlier data, so it needs stronger evidence.
         ratio = max(sum(model.act_counts.values()) / recipe.corpus.n_labelled, 1)
-        recipe.options = replace(options, min_score=round((options.min_score or lists.MIN_SCORE) * ratio**0.33))
+        recipe.options = replace(options, min_score=round(lists.limits_of(options, problem).min_score * ratio**0.33))
         extra = recipe.list_from(current.run(problem.frame).acts[:-1], templates)
         if stages and isinstance(final := stages[-1], RuleList):
             stages, extra = stages[:-1], RuleList((*final.rules, *extra.rules))

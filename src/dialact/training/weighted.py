@@ -80,13 +80,13 @@ def learn_pass(
     rows = coded.nonzero()[0]
     folds = tuning_folds(problem.corpus, N_FOLDS, options.seed) if len(rows) >= _MIN_TO_TUNE else []
     setting = setting or (regression.tune(np.concatenate(folds[1:]), folds[0]) if folds else _UNTUNED)
-    fit = regression.fit(rows, setting)
-    kept = (-fit.effects).argsort(kind="stable")[: np.count_nonzero(fit.effects)]
+    fit, scores = regression.cross_fit(rows, folds, setting)
+    kept = fit.ranked()
     instances = regression.instances[kept]
     spelled = catalogue.spell(instances)
     conditions = [spelled[instance] for instance in instances.tolist()]
     draft = Draft(conditions, fit.weights[kept, : len(problem.acts)], catalogue.counts[instances].tolist(), setting)
-    return draft, regression.held_out_scores(folds, fit, setting)
+    return draft, scores
 
 
 def learn_passes(

@@ -1,0 +1,32 @@
+"""Users' text on a terminal."""
+
+import sys
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def encodable(text: str) -> str:
+    """The text with an escape for each character that standard output's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def print_table(table: "pl.DataFrame") -> None:
+    """Users' text is shown as it is: never read as markup, and with no control character for the terminal."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def shown(value: object) -> Text:
+        text = " ".join(("" if value is None else str(value)).split())
+        return Text(encodable("".join(c if c.isprintable() or c in "\u200c\u200d" else repr(c)[1:-1] for c in text)))
+
+    view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, dtype in table.schema.items():
+        view.add_column(shown(name), justify="right" if dtype.is_numeric() else "left", overflow="fold")
+    for row in table.iter_rows():
+        view.add_row(*map(shown, row))
+    Console(width=None if sys.stdout.isatty() else 160).print(view)
