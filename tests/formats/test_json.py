@@ -1,10 +1,11 @@
 import json
+import random
 
 import polars as pl
 import pytest
 
 from dialact import DialactError
-from dialact.formats import read, write, write_table
+from dialact.formats import flat_lines, read, write, write_table
 
 TURNS = [{"role": "user", "content": "hi"}, {"role": "bot", "content": [{"type": "text", "text": "yo"}]}]
 
@@ -71,3 +72,29 @@ def test_any_table_is_read_back(tmp_path, rows, suffix):
     data = pl.DataFrame({"speaker": ["007", "B"], "text": ["=1+1", 'a "b",\n\tc'], "act": ["+", None], "n": [1.5, 2]})
     write_table(data, tmp_path / f"a.{suffix}")
     assert rows(read(tmp_path / f"a.{suffix}")) == data.drop("n").rows()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_flat_lines_give_what_the_general_reader_gives(seed, save, codes, monkeypatch):
+    draw = random.Random(seed)
+    odd = [None, "😀", ["a", "b"], True, 1e-7, 2**70, -0.5] * (seed % 2)
+    records = [
+        {
+            "text": "so " + "".join(draw.choices('a é"\\\n{}[]\u2028', k=5)),
+            "start": draw.choice([1, 2.0, 0.1, 12345.678, -3, None, *odd[: seed % 8]]) if i else 0,
+            "note": draw.choice(["", "007", None, *odd[: seed % 8]]),
+        }
+        for i in range(4)
+    ]
+    lines = [json.dumps(record, ensure_ascii=seed % 3 == 0) for record in records]
+    path = save("a.jsonl", ("\r\n" if seed % 5 else "\n").join(lines))
+    assert seed % 2 or read(path).sources[0].layout.is_flat
+
+    def outcome():
+        corpus = read(path, text="text")
+        write(corpus, codes(corpus), out := path.with_stem("out"))
+        return corpus.columns.rows(), list(map(json.loads, out.read_bytes().splitlines()))
+
+    fast = outcome()
+    monkeypatch.setattr(flat_lines, "table_of", lambda _: None)
+    assert fast == outcome()

@@ -118,11 +118,11 @@ def test_rules_with_the_same_conditions_are_all_named():
     assert (found.act, [(r.number, r.effect) for r in found.reasons]) == ("b", [(3, 2), (1, -1)])
 
 
-def test_the_short_form_joins_rules_that_read_alike_and_sums_up_the_rest():
+def test_the_short_form_sums_up_the_smaller_rules():
     rules = ["a +1 <- u_first:#@[1]", "a +1 <- u_last:#@[1]", "b +1.5 <- u_mem:x@[0]", "a +0.25 <- u_last:x@[0]"]
     (found,) = Model.from_text("".join(f"da: {rule}.\n" for rule in rules)).explain(["x"])
     lines = [line.split(":")[0].strip() for line in found.to_text(1).splitlines()[2:]]
-    assert lines == ["+2.00  rules 1, 2", "-1.25  from 2 more weighted rules"]
+    assert lines == ["-1.50  rule 3", "+2.25  from 3 more weighted rules"]
 
 
 def test_an_untouched_utterance_has_no_act_and_control_characters_stay_text():

@@ -72,8 +72,9 @@ def explain(
         note("No utterance fits.")
     # One at a time, because the explanations of a large corpus are far larger than it.
     print('{"explanations": [' * as_json, end="")
+    dialogues, acts = corpus.table["dialogue"], corpus.table["act"]
     for i, row in enumerate(rows):
-        found, dialogue, coded = explainer.explain(row), corpus.table["dialogue"][row], corpus.table["act"][row]
+        found, dialogue, coded = explainer.explain(row, None if as_json else reasons), dialogues[row], acts[row]
         if as_json:
             record = {"utterance": row + 1, "dialogue": dialogue, "coded_act": coded, **found.to_dict()}
             print(", " * (i > 0) + json.dumps(record, ensure_ascii=False), end="")

@@ -11,7 +11,7 @@ import polars as pl
 
 from dialact.errors import DialactError
 from dialact.files import open_bytes, read_text
-from dialact.formats import whisper
+from dialact.formats import flat_lines, whisper
 from dialact.formats.codes import Codes
 from dialact.formats.limits import TOO_DEEP
 from dialact.formats.records import Unpacked, inner_list, table_of_records, utterances_in
@@ -26,6 +26,7 @@ class Layout:
     text: str
     is_whole: bool
     """False for a block of a streamed file."""
+    is_flat: bool = False
 
 
 def values_in(text: str, path: Path | None) -> list[Any]:
@@ -59,8 +60,15 @@ def _source(values: list[Any], layout: Layout, path: Path, first: int = 1) -> So
     return Source(table_of_records(pairs, path), path, format="json_files" if has_records else None, layout=layout)
 
 
+def _flat_source(text: str, path: Path, is_whole: bool) -> Source | None:
+    table = flat_lines.table_of(text)
+    return None if table is None else Source(table, path, format="json_files", layout=Layout(text, is_whole, True))
+
+
 def parse(text: str, path: Path, options: ReadOptions) -> list[Source]:
-    values = values_in(text := without_fence(text), path)
+    if flat := _flat_source(text := without_fence(text), path, is_whole=True):
+        return [flat]
+    values = values_in(text, path)
     if len(values) == 1 and options.split != "none" and (segments := whisper.segments_in(values[0])):
         return [whisper.source_of(segments, path, options)]
     return [_source(values, Layout(text, is_whole=True), path)]
@@ -75,6 +83,10 @@ def blocks(path: Path, options: ReadOptions, size: int) -> Iterator[Source]:
     n_values = 0
     with open_bytes(path) as file:
         while text := (file.read(size) + file.readline()).decode("utf-8-sig"):
+            if flat := _flat_source(text, path, is_whole=False):
+                yield flat
+                n_values += flat.table.height
+                continue
             values = values_in(text, path)
             if len(values) == 1 and not n_values:
                 raise DialactError("holds one JSON value, not one a line.", path)
@@ -85,6 +97,9 @@ def blocks(path: Path, options: ReadOptions, size: int) -> Iterator[Source]:
 def rewrite(parts: Sequence[Codes], file: BinaryIO) -> None:
     (codes,) = parts
     layout, path = codes.source.layout, codes.source.path
+    if layout.is_flat and codes.added.width and not codes.stale:
+        file.write(flat_lines.with_fields(layout.text, codes.added).encode())
+        return
     values = values_in(layout.text, path)
     records = [record for record, _ in utterances_in(_items(values, layout.is_whole), path)]
     for record, added in zip(records, codes.added.iter_rows(named=True)):

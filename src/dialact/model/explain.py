@@ -2,9 +2,10 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
@@ -28,11 +29,10 @@ _MAX_WEIGHTS = 2
 _N_CACHED = 1 << 13
 
 
-@lru_cache(_N_CACHED)
-def _as_added(weights: tuple[tuple[str, float], ...]) -> Mapping[str, float]:
+def _as_added(rule: Any) -> Mapping[Any, float]:
     """The weights as the model adds them: in whole thousandths, and twice for an act that is named twice."""
     sums: dict[str, int] = {}
-    for act, weight in weights:
+    for act, weight in rule.weights:
         sums[act] = sums.get(act, 0) + round(weight * SCALE)
     return {act: total / SCALE for act, total in sums.items()}
 
@@ -68,6 +68,7 @@ class Explainer:
         self._committees: dict[int, tuple[Floats, Ints]] = {}
         """For each rule of a committee, the probabilities that it leaves and its act."""
         self._cached_english = lru_cache(_N_CACHED)(self._english)
+        self._weights = lru_cache(_N_CACHED)(lambda position: _as_added(self.model.rules[position]))
         self._lock = Lock()
         # Adjacent passes share a number, because their weights are one sum.
         is_pass = [isinstance(stage, Pass) for stage in self.model.stages]
@@ -83,21 +84,24 @@ class Explainer:
         self._blocks.move_to_end(number)
         return self._blocks[number]
 
-    def explain(self, row: int) -> Explanation:
-        """`row` is counted from 0 over the whole corpus."""
+    def explain(self, row: int, n_worded: int | None = None) -> Explanation:
+        """`row` is counted from 0 over the whole corpus.
+
+        Wording and marking take most of the time. With `n_worded`, only that many weighted rules get them.
+        """
         if not 0 <= row < len(self.corpus):
             raise DialactError(f"there is no row {row}: the rows are 0 to {len(self.corpus) - 1}.")
         with self._lock:
             block = self._block(row)
-            return self._explain(block, int(row) - block.first_row)
+            return self._explain(block, int(row) - block.first_row, n_worded)
 
-    def _explain(self, block: _Block, at: int) -> Explanation:
+    def _explain(self, block: _Block, at: int, n_worded: int | None) -> Explanation:
         acts, belief = [self._names[acts[at]] for acts in block.acts], block.state.belief[at]
         winner = int(block.state.acts[at])
         second = int(np.where(np.arange(len(belief)) == winner, -1, belief).argmax())
         runner_up = None if second == winner else self._names[second]
 
-        reasons = list(self._reasons(block, at, acts, runner_up))
+        reasons = list(self._reasons(block, at, acts, runner_up, n_worded))
         reasons.sort(key=lambda reason: (self._sum_of_stage[reason.stage - 1], -abs(reason.effect or 0)))
 
         outcomes = []
@@ -123,30 +127,39 @@ class Explainer:
             context={other: texts[other - block.first_row] for other in others},
         )
 
-    def _reasons(self, block: _Block, at: int, acts: list[str | None], runner_up: str | None) -> Iterator[Reason]:
+    def _reasons(
+        self, block: _Block, at: int, acts: list[str | None], runner_up: str | None, n_worded: int | None
+    ) -> Iterator[Reason]:
+        rules, fired, rivals = self.model.rules, block.fired(at), (acts[-1], runner_up)
+        weights = {i: self._weights(i) for i in fired if not isinstance(rules[i], Rule)}
+        effects = {i: round(own.get(acts[-1], 0.0) - own.get(runner_up, 0.0), 3) for i, own in weights.items()}
+        unworded = set(sorted(effects, key=lambda i: -abs(effects[i]))[n_worded:] if n_worded else ())
+        stages, members = (
+            array.take(fired).tolist() for array in (self._layout.stage_of_rule, self._layout.member_of_rule)
+        )
         current: dict[tuple[int, int], str] = {}
-        spans_of = cache(lambda condition: list(block.marker.spans(condition, at)))
-        for position in block.fired(at):
-            rule, english = self.model.rules[position], self._cached_english(position, (acts[-1], runner_up))
-            stage, member = int(self._layout.stage_of_rule[position]), int(self._layout.member_of_rule[position])
-            spans = tuple(sorted({span for condition in rule.conditions for span in spans_of(condition)}))
+        for i, stage, member in zip(fired, stages, members):
+            rule, english, spans = rules[i], "", list[Span]()
+            if i not in unworded:
+                english = self._cached_english(i, rivals)
+                spans = sorted({span for condition in rule.conditions for span in block.marker.spans(condition, at)})
             if isinstance(rule, Rule):
                 before, current[stage, member] = current.get((stage, member), acts[stage]), rule.target
                 yield Reason(
                     rule,
-                    position + 1,
+                    i + 1,
                     english,
                     "replacement",
                     stage + 1,
-                    spans,
+                    tuple(spans),
                     member + 1 or None,
                     before,
                     rule.target,
                 )
             else:
-                weights = _as_added(rule.weights)
-                effect = round(weights.get(acts[-1] or "", 0.0) - weights.get(runner_up or "", 0.0), 3)
-                yield Reason(rule, position + 1, english, "weighted", stage + 1, spans, weights=weights, effect=effect)
+                yield Reason(
+                    rule, i + 1, english, "weighted", stage + 1, tuple(spans), weights=weights[i], effect=effects[i]
+                )
 
     def _english(self, position: int, rivals: tuple[str | None, str | None]) -> str:
         """Of a weighted rule's many weights, those for the act and the runner-up are the ones that make its effect."""

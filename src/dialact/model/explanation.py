@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from dialact.model.marks import Span
@@ -26,8 +25,7 @@ def bracketed(text: str, spans: Iterable[Span]) -> str:
     return "".join(f"[{piece}]" if is_marked else piece for piece, is_marked in pieces(text, spans))
 
 
-@dataclass(frozen=True)
-class Reason:
+class Reason(NamedTuple):
     """A rule that fired: a replacement rule that changed the act, or a weighted rule that matched."""
 
     rule: AnyRule
@@ -43,17 +41,13 @@ class Reason:
     """The committee member that holds it, from 1."""
     before: str | None = None
     after: str | None = None
-    weights: Mapping[str, float] = field(default_factory=dict)
+    weights: Mapping[str, float] = {}
     effect: float | None = None
     """Its weight for the final act less its weight for the runner-up."""
 
     def to_dict(self) -> dict[str, Any]:
         spans = [list(span) for span in self.spans]
-        return vars(self) | {"rule": format_rule(self.rule), "spans": spans, "weights": dict(self.weights)}
-
-
-def _effect(reasons: Iterable[Reason]) -> float:
-    return sum(reason.effect or 0 for reason in reasons)
+        return self._asdict() | {"rule": format_rule(self.rule), "spans": spans, "weights": dict(self.weights)}
 
 
 class Vote(NamedTuple):
@@ -107,8 +101,7 @@ class Explanation:
 
     def to_text(self, max_reasons: int | None = None) -> str:
         """With `max_reasons`, the smaller weighted rules are summed up, and one member speaks for a committee."""
-        groups, left_out = self._summary(max_reasons)
-        kept = [reason for group in groups for reason in group]
+        kept, left_out = self._summary(max_reasons)
         marks = [span for reason in kept for span in reason.spans]
         said = bracketed(self.text, [span for span in marks if span.row == self.row])
         verdict = f"{self.act} ({self.confidence:.0%})" if self.act else "no act"
@@ -117,18 +110,17 @@ class Explanation:
         lines = [f"{self.speaker}: {said}" if self.speaker else said, f"  => {verdict}"]
         if not self.outcomes or self.outcomes[0].kind != "pass":
             lines.append(f"  Starts as {self.initial or 'no act'}." + " No rule changes it." * (not self.reasons))
-        for group in groups:
-            first = group[0]
-            member = f"member {first.member}: " if first.member else ""
+        for reason in kept:
+            member = f"member {reason.member}: " if reason.member else ""
             what = (
-                f"{_effect(group):+.2f}" if first.kind == "weighted" else f"{first.before or 'no act'} > {first.after}"
+                f"{reason.effect:+.2f}"
+                if reason.kind == "weighted"
+                else f"{reason.before or 'no act'} > {reason.after}"
             )
-            numbers = f"rule{'s' * (len(group) > 1)} {', '.join(str(reason.number) for reason in group)}"
-            lines.append(f"  {member}{what}  {numbers}: {first.english}")
+            lines.append(f"  {member}{what}  rule {reason.number}: {reason.english}")
         if left_out:
-            lines.append(
-                f"  {_effect(left_out):+.2f}  from {len(left_out):,} more weighted rule{'s' * (len(left_out) > 1)}"
-            )
+            effect, n = sum(reason.effect or 0 for reason in left_out), len(left_out)
+            lines.append(f"  {effect:+.2f}  from {n:,} more weighted rule{'s' * (n > 1)}")
         for outcome in (outcome for outcome in self.outcomes if outcome.votes):
             acts = [vote.act or "no act" for vote in outcome.votes]
             tally = ", ".join(
@@ -140,23 +132,15 @@ class Explanation:
             lines.append(f"  ({place}) {bracketed(self.context[row], [span for span in marks if span.row == row])}")
         return "\n".join(map(shown, lines))
 
-    def _summary(self, max_reasons: int | None) -> tuple[list[list[Reason]], list[Reason]]:
-        """The reasons for each line, and the weighted ones that get none. Weighted rules that read alike share one."""
+    def _summary(self, max_reasons: int | None) -> tuple[list[Reason], list[Reason]]:
+        """The reasons that get a line, and the weighted ones that get none."""
         if max_reasons is None:
-            return [[reason] for reason in self.reasons], []
+            return list(self.reasons), []
         speaks = {o.stage: next(v.member for v in o.votes if v.act == o.act) for o in self.outcomes if o.votes}
-        alike: dict[object, list[Reason]] = {}
-        for reason in (r for r in self.reasons if r.member in (None, speaks.get(r.stage))):
-            alike.setdefault((reason.stage, reason.english) if reason.kind == "weighted" else reason.number, []).append(
-                reason
-            )
-        groups = []
-        for _, run in groupby(alike.values(), lambda group: group[0].kind):
-            groups += sorted(run, key=lambda group: -abs(_effect(group)))
-        weighted = sorted((g for g in groups if g[0].kind == "weighted"), key=lambda group: -abs(_effect(group)))
-        small = weighted[max_reasons:]
-        hidden = {group[0].number for group in small}
-        return [g for g in groups if g[0].number not in hidden], [reason for group in small for reason in group]
+        weighted = sorted((r for r in self.reasons if r.kind == "weighted"), key=lambda r: -abs(r.effect or 0))
+        hidden = {reason.number for reason in weighted[max_reasons:]}
+        kept = [r for r in self.reasons if r.number not in hidden and r.member in (None, speaks.get(r.stage))]
+        return kept, weighted[max_reasons:]
 
     def __str__(self) -> str:
         return self.to_text()
