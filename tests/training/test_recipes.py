@@ -169,7 +169,7 @@ def test_cues_leave_out_phrases_that_add_nothing(by):
 
 def test_a_pruned_cue_list_is_all_that_rules_may_use(calls, tmp_path):
     path = tmp_path / "cues.csv"
-    path.write_text("My cues\nPhrase;act\nSorry;reject\n\nhow about;suggest\n")
+    path.write_text("My cues\nact;Phrase\nreject;Sorry\n\nsuggest;how about\n")
     model = Model.from_text(dialact.train(calls, cues=path).to_text())
     assert {c.value for c in model.conditions if c.feature in ("u_cue", "u_mem", "u_bigram")} - {None} == {
         "sorry",

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from io import TextIOWrapper
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -46,6 +47,8 @@ def main(arguments: list[str] | None = None) -> int:
     if arguments is None:
         # Imports and models make many objects and few cycles, so frequent collections are wasted.
         gc.set_threshold(200_000)
+        if isinstance(sys.stdout, TextIOWrapper):
+            sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from dialact.cli.screen import encodable, print_table
+from dialact.cli.screen import print_table
 from dialact.cli.shared import DEFAULT_READING, AsJson, Reading, note, notes, print_json
 from dialact.errors import DialactError
 
@@ -43,7 +43,7 @@ def _show(corpus: "Corpus", summary: dict[str, Any]) -> None:
     sizes = [counted(summary[f"n_{noun}s"], noun) for noun in ("file", "dialogue", "utterance", "speaker")]
     print(f"{', '.join(sizes)}. {corpus.n_labelled:,} coded, with {counted(len(corpus.act_counts), 'act')}.")
     if summary["speakers"]:
-        print(encodable(f"Speakers: {listed(summary['speakers'], 12)}"))
+        print(f"Speakers: {listed(summary['speakers'], 12)}")
     print("\nFirst utterances:")
     print_table(corpus.table.head(5).select("dialogue", "speaker", pl.col("text").str.head(200), "act"))
     if corpus.act_counts:

@@ -7,12 +7,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def encodable(text: str) -> str:
-    """The text with an escape for each character that standard output's encoding lacks."""
-    encoding = sys.stdout.encoding or "utf-8"
-    return text.encode(encoding, "backslashreplace").decode(encoding)
-
-
 def print_table(table: "pl.DataFrame") -> None:
     """Users' text is shown as it is: never read as markup, and with no control character for the terminal."""
     from rich import box
@@ -22,7 +16,7 @@ def print_table(table: "pl.DataFrame") -> None:
 
     def shown(value: object) -> Text:
         text = " ".join(("" if value is None else str(value)).split())
-        return Text(encodable("".join(c if c.isprintable() or c in "\u200c\u200d" else repr(c)[1:-1] for c in text)))
+        return Text("".join(c if c.isprintable() or c in "\u200c\u200d" else repr(c)[1:-1] for c in text))
 
     view = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name, dtype in table.schema.items():

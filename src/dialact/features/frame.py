@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from dialact.caching import cached_property
 from dialact.corpus import Bools, Corpus, Floats, Ints
 from dialact.features.keys import BOUNDARY_KEY, Keys, first_in_row, keys_of
 from dialact.features.lexicon import Lexicon
@@ -32,6 +32,11 @@ class Values(NamedTuple):
     """The text of an entry other than the last."""
 
 
+def compact(positions: Ints) -> Ints:
+    """Positions that are kept only for spelling, in half the memory where that matters."""
+    return positions.astype(np.uint32) if len(positions) > 1 << 20 else positions
+
+
 def one_each(keys: Keys, spell: Callable[[int], str]) -> Values:
     return Values(np.concatenate((keys, _BOUNDARY)), None, spell)
 
@@ -47,7 +52,8 @@ def in_order(n_rows: int, rows: Ints, keys: Keys, spell: Callable[[int], str]) -
 def several(n_rows: int, rows: Ints, keys: Keys, spell: Callable[[int], str]) -> Values:
     """The same from entries in any order and with repeats."""
     kept = first_in_row(rows, keys)
-    return in_order(n_rows, rows.take(kept), keys.take(kept), lambda entry: spell(kept[entry]))
+    rows, keys, kept = rows.take(kept), keys.take(kept), compact(kept)
+    return in_order(n_rows, rows, keys, lambda entry: spell(int(kept[entry])))
 
 
 class Choices:

@@ -7,11 +7,12 @@ written without spaces. Text is scanned as an array of code points, so no step c
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
+from dialact.caching import cached_property
 from dialact.corpus import Bools, Ints
 from dialact.features.keys import STEP, Keys, KeyTable, span_keys
 

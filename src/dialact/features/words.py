@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from dialact.corpus import Ints, spans
-from dialact.features.frame import Frame, Values, in_order, one_each, several
+from dialact.features.frame import Frame, Values, compact, in_order, one_each, several
 from dialact.features.keys import STEP, Keys, KeyTable, key_of, table_of
 from dialact.features.registry import feature
 from dialact.features.tokens import Tokens
@@ -24,14 +24,15 @@ def phrases(tokens: Tokens, positions: Sequence[tuple[Ints, int]], among: KeyTab
     starts = np.concatenate([at for at, _ in positions])
     keys = np.concatenate([tokens.phrase_keys(at, length) for at, length in positions])
     kept = among.find(keys)[0] if among else None
-    ends = list(accumulate(len(at) for at, _ in positions))
+    own = slice(None) if kept is None else kept
+    rows, starts = tokens.rows.take(starts[own]), compact(starts)
+    ends, lengths = list(accumulate(len(at) for at, _ in positions)), [length for _, length in positions]
 
     def spell(entry: int) -> str:
         i = entry if kept is None else kept[entry]
-        return tokens.phrase(starts[i], positions[bisect_right(ends, i)][1])
+        return tokens.phrase(starts[i], lengths[bisect_right(ends, i)])
 
-    own = slice(None) if kept is None else kept
-    return several(len(tokens.lengths), tokens.rows.take(starts[own]), keys[own], spell)
+    return several(len(tokens.lengths), rows, keys[own], spell)
 
 
 def ngrams(tokens: Tokens, *lengths: int, among: KeyTable | None = None) -> Values:

@@ -13,6 +13,8 @@ from dialact.formats.source import counted, listed
 # A plus sign joins codes only between words: "R+" and "R" are different codes.
 _BETWEEN_CODES = re.compile(r"[;,|\n]|(?<=\w) ?[+&] ?(?=\w)| (?=\$)")
 _LEADING_NUMBER = re.compile(r"\d+(?:\.\d+)*")
+_TYPED = str.maketrans("‐–—‘’“”", "---''\"\"")
+"""What autocorrection makes of hyphens and quotes, undone."""
 _MOST_COMPARED = 300
 NO_LABEL = ["", "n/a", "N/A", "N/a", "n/A"]
 """`None`, `NA` and Switchboard's `na` are real acts."""
@@ -26,7 +28,7 @@ def tidy(name: str) -> str:
 
 def label_key(label: str) -> str:
     """Equal for labels that differ only in letter case, spacing or the order of their codes."""
-    folded = unicodedata.normalize("NFKC", tidy(label)).casefold()
+    folded = unicodedata.normalize("NFKC", tidy(label)).casefold().translate(_TYPED)
     codes = {re.sub(r"(?<!\d) | (?!\d)|(?<=^\d)\.0$", "", code) for code in _BETWEEN_CODES.split(folded)} - {""}
     return ";".join(sorted(codes)) or folded
 

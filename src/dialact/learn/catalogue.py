@@ -1,10 +1,10 @@
 """The instances of some shapes over a corpus, numbered, in both row and column order."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
+from dialact.caching import cached_property
 from dialact.corpus import Ints
 from dialact.features.keys import Keys
 from dialact.index.instances import Shape, View, instantiate, spell_instances

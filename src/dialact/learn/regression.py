@@ -30,6 +30,8 @@ _SHARES = (0.12, 0.18, 0.25, 0.35, 0.45, 0.55, 0.7, 0.85, 1.0)
 _MAX_CHANGED = 0.01
 """Dropping the rules of least effect may change this share of held-out acts, nearly all of them near ties."""
 _MIN_EPOCHS, _MAX_EPOCHS = 3, 12
+_MAX_STEPS = 2_000_000
+"""Rows times epochs, past which a large corpus gets fewer epochs."""
 _SCALES = np.geomspace(0.25, 4, 49)
 _JUDGED = 20_000
 """The most held-out rows that a loss is measured on."""
@@ -42,6 +44,7 @@ class Setting(NamedTuple):
 
 _REFIT = Setting(3.0, 6)
 """For the instances that survive a round of pruning."""
+_SHRINK = 8
 
 
 class Fit(NamedTuple):
@@ -54,8 +57,12 @@ class Fit(NamedTuple):
         used = self.effects.nonzero()[0]
         return used[(-self.effects[used]).argsort(kind="stable")]
 
+    def emptied(self) -> "Fit":
+        # Unlike zeros_like, zeros takes no memory for the pages that stay empty.
+        return Fit(np.zeros(self.weights.shape, np.float32), np.zeros(len(self.effects), np.float32))
+
     def strongest(self, share: float) -> "Fit":
-        ranked, fit = self.ranked(), Fit(np.zeros_like(self.weights), np.zeros_like(self.effects))
+        ranked, fit = self.ranked(), self.emptied()
         kept = ranked[: math.ceil(share * len(ranked))]
         fit.weights[kept], fit.effects[kept] = self.weights[kept], self.effects[kept]
         return fit
@@ -142,28 +149,33 @@ class Regression:
     def _fit_all(self, rows: Ints, setting: Setting) -> Fit:
         weights, memory = next(islice(self._epochs(rows, setting.penalty), setting.n_epochs - 1, None))
         _merge_twins(weights[: np.count_nonzero(self.counts >= _TWINS_FROM)])
-        weights *= np.abs(weights) >= _SMALLEST_WEIGHT
-        spread = memory[:, :, kernels.ROOT].reshape(weights.shape) * weights
-        return Fit(weights, np.einsum("ij,ij->i", spread, spread))
+        used, effects = np.flatnonzero(weights.any(1)), np.zeros(len(weights), np.float32)
+        own = weights[used]
+        weights[used] = own = own * (np.abs(own) >= _SMALLEST_WEIGHT)
+        spread = memory[used, :, kernels.ROOT].reshape(own.shape) * own
+        effects[used] = np.einsum("ij,ij->i", spread, spread)
+        return Fit(weights, effects)
 
     def fit(self, rows: Ints, setting: Setting) -> Fit:
         """With `max_rules`, the instances of least effect go in rounds, and the rest are fitted again each time."""
         fit = self._fit_all(rows, setting)
         while self.max_rules is not None and (n_used := np.count_nonzero(fit.effects)) > self.max_rules:
-            n_kept = self.max_rules if n_used < 3 * self.max_rules + 3 else max(2 * self.max_rules, n_used // 4)
+            n_kept = self.max_rules if n_used < 3 * self.max_rules + 3 else max(2 * self.max_rules, n_used // _SHRINK)
+            # A round that only picks the next one's instances can be short.
+            refit = _REFIT if n_kept == self.max_rules else _REFIT._replace(n_epochs=2)
             kept = np.sort(fit.ranked()[:n_kept])
             starts, ids = _gather(self.starts[None], self.ids, len(self.instances), kept)
             smaller = replace(self, starts=starts, ids=ids, counts=self.counts[kept], instances=kept)._fit_all(
-                rows, _REFIT
+                rows, refit
             )
-            fit = Fit(np.zeros_like(fit.weights), np.zeros_like(fit.effects))
+            fit = fit.emptied()
             fit.weights[kept], fit.effects[kept] = smaller
         return fit
 
     def _trial(self, rows: Ints, held: Ints, penalty: float) -> tuple[float, Setting]:
         """The lowest held-out loss at this penalty, and the epoch that reached it."""
-        best = np.inf, Setting(penalty, 0)
-        for n_epochs, (weights, _) in enumerate(islice(self._epochs(rows, penalty), _MAX_EPOCHS), 1):
+        best, most = (np.inf, Setting(penalty, 0)), min(max(_MAX_STEPS // len(rows), _MIN_EPOCHS), _MAX_EPOCHS)
+        for n_epochs, (weights, _) in enumerate(islice(self._epochs(rows, penalty), most), 1):
             if n_epochs >= _MIN_EPOCHS:
                 loss = calibrate(self.scores(weights, held), self.gold[held])[1]
                 if loss > best[0] * (1 - _SAME_LOSS / 2):
@@ -204,7 +216,8 @@ class Regression:
         for k, held in enumerate(folds):
             fit = self.fit(np.concatenate([*folds[:k], *folds[k + 1 :]]), setting)
             share = share if k else self._needed_share(fit, held)
-            scores[held] = self.scores(fit.strongest(share).weights, held)
+            fit = fit.strongest(share)
+            scores[held] = self.scores(fit.weights, held)
         fit = self.fit(rows, setting).strongest(share)
         others = np.setdiff1d(np.arange(len(scores)), rows if folds else [], assume_unique=True)
         scores[others] = self.scores(fit.weights, others)

@@ -1,6 +1,7 @@
 """Cue phrases: the phrases of one to three words that signal acts."""
 
-import re
+import csv
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from dialact.errors import DialactError
 from dialact.features import Frame, Lexicon
 from dialact.features.tokens import is_word, split
 from dialact.files import read_text
+from dialact.formats.source import without_fence
 from dialact.options.training import CueMethod
 from dialact.training.problem import is_private
 
@@ -21,7 +23,6 @@ _ENTROPY_SHARE = 0.85
 """A low entropy is under this share of the entropy of all acts."""
 _GAIN = 0.15
 """Bits by which a phrase must undercut a cue inside it that signals the same act."""
-_FIRST_FIELD = re.compile(r'\s*"?([^,;\t|"]*)')
 
 
 def _entropy(counts: pl.Expr) -> pl.Expr:
@@ -91,18 +92,28 @@ def find_cues(data: Any, by: CueMethod = "cooccurrence", min_count: int = 5, kee
     return choose_cues(corpus, Frame.of(corpus, Lexicon(keep_case)), by, min_count, is_private(corpus))
 
 
+def _listed_phrases(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line's number and phrase: the whole line, or its cell under the heading `phrase`."""
+    lines = without_fence(read_text(path)).splitlines()
+    headers = (
+        (number, separator, cells.index("phrase"))
+        for number, line in enumerate(lines[:10], 1)
+        for separator in ",;\t|"
+        if "phrase" in (cells := [cell.strip(' "').lower() for cell in line.split(separator)])
+    )
+    start, separator, column = next(headers, (0, "", 0))
+    for number, line in enumerate(lines[start:], start + 1):
+        if line.strip(' ,;\t|"') and not line.lstrip().startswith("#"):
+            cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True)) if start else [line]
+            yield number, "".join(cells[column : column + 1]).strip()
+
+
 def read_cues(path: Path, keep_case: bool) -> tuple[str, ...]:
-    """One phrase a line, or the first column of a table whose header starts with `phrase`."""
-    lines = read_text(path).splitlines()
-    firsts = [_FIRST_FIELD.match(line)[1].strip() for line in lines]  # type: ignore[index]
-    start = next((i + 1 for i, first in enumerate(firsts[:10]) if first.lower() == "phrase"), 0)
     cues = []
-    for number, (line, first) in enumerate(zip(lines[start:], firsts[start:]), start + 1):
-        if not line.strip(' ,;\t|"') or line.lstrip().startswith("#"):
-            continue
-        words = split(first, keep_case)
+    for number, phrase in _listed_phrases(path):
+        words = split(phrase, keep_case)
         if not 1 <= len(words) <= MAX_WORDS or not any(map(is_word, words)):
-            raise DialactError(f"expected a cue of one to {MAX_WORDS} words, but found {first[:60]!r}.", path, number)
+            raise DialactError(f"expected a cue of one to {MAX_WORDS} words, but found {phrase[:60]!r}.", path, number)
         cues.append(" ".join(words))
     if not cues:
         raise DialactError("holds no cues. Write one phrase a line, or run 'dialact cues'.", path)

@@ -76,6 +76,7 @@ def learn_pass(
     catalogue = Catalogue(view, shapes, coded.astype(np.int32), options.min_score or min(2, int(coded.sum())))
     start = np.zeros((len(coded), len(problem.acts)), np.float32) if base is None else base
     regression = Regression.over(catalogue, problem.gold, start, base is None, options.seed, max_rules)
+    del catalogue.starts, catalogue.ids  # The regression has them by row, and they are a fifth of the memory.
 
     rows = coded.nonzero()[0]
     folds = tuning_folds(problem.corpus, N_FOLDS, options.seed) if len(rows) >= _MIN_TO_TUNE else []
