@@ -36,6 +36,7 @@ FAMILIES = {
     "Topic shift": "u_topic",
     "Words repeated from the last turn": "u_echo",
     "Pause and overlap": "pause",
+    "Acts, surface speech act, last turn and pause together": "da da_own da_other u_mood u_echo pause",
 }
 
 
@@ -150,13 +151,13 @@ def committees(bench: Bench) -> None:
             "",
             f"{single.evaluate(bench.test).ece:.3f}",
         ]
-        for vary in ("resample", "reweight", "seed"):
+        for vary in ("reweight", "resample", "seed"):
             model = dialact.train(bench.train, method="committee", vary=vary)
             prediction, result = model.predict(bench.test), model.evaluate(bench.test)
             unanimous, right = prediction.agreement == 1, (prediction.labels == bench.test.table["act"]).to_numpy()
             shares = 100 * float(unanimous.mean()), 100 * float(right[unanimous].mean())
             yield [
-                f"11 members, `--vary {vary}`",
+                f"12 members, `--vary {vary}`",
                 accuracy(model, bench.dev),
                 100 * result.accuracy,
                 *shares,

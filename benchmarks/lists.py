@@ -19,8 +19,8 @@ SIXTEEN = ["--method", "list", "--templates", "mutbl", "--min-score", "3"]
 def accuracies(corpora: Path) -> Iterator[list[object]]:
     for name in ("maptask-1999", "maptask", "swda", "mrda", "ami", "annomi", "daily-de"):
         row: list[object] = [name]
-        for templates in ("mutbl", "default"):
-            model = dialact.train(corpora / name / "train.csv", method="list", templates=templates)
+        for options in ({"templates": "mutbl", "min_score": 3}, {}):
+            model = dialact.train(corpora / name / "train.csv", method="list", **options)
             result = model.evaluate(corpora / name / "test.csv")
             row += [100 * result.accuracy, len(model.rules)]
         yield [*row, f"{result.ece:.3f}"]

@@ -136,22 +136,15 @@ def jobs(corpora: Path, scratch: Path) -> None:
     def rows() -> Iterator[list[object]]:
         for name, arguments in {
             "`crossval` on ami, 4 folds": lambda _: ["crossval", corpora / "ami" / "train.csv", "--folds", "4"],
-            "A committee of 12 on mrda": lambda _: [
-                "train",
-                corpora / "mrda" / "train.csv",
-                "--method",
-                "committee",
-                "--members",
-                "12",
-            ],
-            "`tag` on 20 files of 50,000": lambda n: ["tag", folder, "-o", scratch / f"tagged{n}"],
+            "A committee on ami": lambda _: ["train", corpora / "ami" / "train.csv", "--method", "committee"],
+            "`tag` on 40 files of 50,000": lambda n: ["tag", folder, "-o", scratch / f"tagged{n}"],
         }.items():
             one, two = (run([*DIALACT, *arguments(n), "--jobs", n])[0] for n in (1, 2))
             yield [name, one, two, f"{one / two:.2f}"]
 
     folder = scratch / "folder"
     folder.mkdir()
-    for i, part in enumerate(talk(corpora, 1_000_000).iter_slices(50_000)):
+    for i, part in enumerate(talk(corpora, 2_000_000).iter_slices(50_000)):
         write(part, folder / f"{i}.csv")
     table("Two jobs", ["Work", "`--jobs 1`, s", "`--jobs 2`, s", "Times faster"], rows())
 

@@ -26,7 +26,7 @@ def test_learning_beats_the_baseline_without_seeing_the_answers(method, calls, h
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"samples": 2}, *({"method": "committee", "members": 4, "vary": v} for v in ("resample", "seed", "reweight"))],
+    [{}, {"samples": 2}, *({"method": "committee", "members": 6, "vary": v} for v in ("resample", "seed", "reweight"))],
 )
 def test_the_file_depends_on_the_seed_and_not_on_the_workers(options, calls):
     first, second, other = (dialact.train(calls, **options, **more) for more in ({}, {"jobs": 2}, {"seed": 1}))

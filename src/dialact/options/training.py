@@ -9,7 +9,7 @@ from dialact.options.parallel import ParallelOptions
 
 Method = Literal["weighted", "list", "committee"]
 Context = Literal["both", "past", "revise"]
-Variation = Literal["resample", "seed", "reweight"]
+Variation = Literal["reweight", "resample", "seed"]
 Weak = Literal["self", "brill", "weighted"]
 CueMethod = Literal["entropy", "cooccurrence"]
 
@@ -65,11 +65,11 @@ class TrainOptions(ParallelOptions):
     """Use cue phrases in place of all words and bigrams: entropy, cooccurrence, or a file from `dialact cues`."""
     recycle: Path | None = None
     """An earlier model, whose rules seed the candidates."""
-    members: int = 11
+    members: int = 12
     """The size of a committee."""
-    vary: Variation = "resample"
-    """How a committee's members differ: in their sample of the data, in the seed of a Monte Carlo search, or in the
-    weight given to earlier members' errors."""
+    vary: Variation = "reweight"
+    """How a committee's members differ: in samples of the data that stress earlier members' errors, in plain samples,
+    or in the seed of a Monte Carlo search."""
     unlabelled: tuple[Path, ...] = ()
     """Uncoded dialogues to learn from as well."""
     weak: Weak = "weighted"

@@ -93,7 +93,7 @@ def _matches(comment: str) -> tuple[int | None, str]:
 
 @lru_cache(maxsize=1 << 8)
 def _offsets(text: str) -> tuple[int, ...] | None:
-    offsets = tuple(dict.fromkeys(map(int, text.split(","))))
+    offsets = tuple(dict.fromkeys(map(int, text.replace(",", " ").split())))
     return offsets if max(map(abs, offsets)) <= MAX_OFFSET else None
 
 

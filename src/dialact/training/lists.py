@@ -24,6 +24,8 @@ _N_LISTED = 3
 """How many of the correct acts behind a rule are recorded."""
 _TEMPLATE_SHARE = 0.5
 """The share of the templates that a resampled or reweighted member gets."""
+_UTTERANCE_SHARE = 0.7
+_WAVE = 4
 _SEEDED_SAMPLES = 1
 
 
@@ -112,7 +114,7 @@ def _member(
     else:
         odds = np.ones(len(problem.gold)) if emphasis is None else emphasis / emphasis.mean()
         # Each utterance is in or out. A true bootstrap's repeats would let one utterance earn a rule.
-        weights = (random.random(len(odds)) < 0.7 * odds).astype(np.intp)
+        weights = (random.random(len(odds)) < _UTTERANCE_SHARE * odds).astype(np.intp)
         n_kept = max(int(len(templates) * _TEMPLATE_SHARE), min(len(templates), 8))
         templates = [templates[t] for t in sorted(random.permutation(len(templates))[:n_kept])]
         limits = replace(limits, min_score=options.min_score or _MEMBER_MIN_SCORE)
@@ -126,7 +128,7 @@ def committee(
     """Extend each of `runs` as a member. With reweighting, members learn in waves, each stressing earlier errors."""
     learn = partial(_member, problem, templates, options, recycled)
     members: list[Run] = []
-    wave = 2 if options.vary == "reweight" else len(runs)
+    wave = _WAVE if options.vary == "reweight" else len(runs)
     for first in range(0, len(runs), wave):
         emphasis = (
             sum((member.acts != problem.gold for member in members), np.full(len(problem.gold), first))
