@@ -84,6 +84,17 @@ def test_sampled_rules_are_instances_with_true_scores(seed, tmp_path):
         tagging = [oracles.apply(rule, dialogue, acts) for dialogue, acts in zip(dialogues, tagging)]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_sampled_scores_hold_for_rare_and_common_instances(seed, tmp_path):
+    rng = random.Random(seed)
+    talk = [[("a", f"w{rng.randrange(400)} c{rng.randrange(3)}", rng.choice("xyz")) for _ in range(1500)]]
+    (tmp_path / "t").write_text("da:A>B <- u_mem:W@[0] & da:C@[-1,-2].\nda:_>B <- u_first:W@[0] & u_last:V@[0].")
+    options = {"templates": tmp_path / "t", "samples": 2, "seed": seed}
+    counts = [rule.counts for rule in dialact.train(talk, min_score=2, min_precision=0.7, **options).rules]
+    assert len(counts) > 20 and all(c.score >= 2 and c.fixes / (c.fixes + c.breaks) >= 0.7 for c in counts)
+    assert min(rule.counts.score for rule in dialact.train(talk, min_score=5, **options).rules) >= 5
+
+
 def test_many_samples_find_the_best_first_rule(calls):
     exactly, sampled = (dialact.train(calls, method="list", templates="mutbl", samples=n) for n in (None, 200))
     assert sampled.rules[0].counts.score == exactly.rules[0].counts.score

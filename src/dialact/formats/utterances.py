@@ -63,8 +63,8 @@ def _times(cells: pl.Series, notes: list[str]) -> pl.Series:
     if times.null_count() > cells.null_count():
         unread = cells.filter(times.is_null()).drop_nulls()
         if len(unread := unread.filter(~unread.str.strip_chars().is_in(NO_LABEL))):
-            example = f"{listed([cells.name])}, such as {listed([unread[0]])}"
-            notes.append(f"Could not read {counted(len(unread), 'time')} in {example}. They count as unknown.")
+            problem = f"In all, {counted(len(unread), 'cell')} of {listed([cells.name])} cannot be read as a time"
+            notes.append(f"{problem}, such as {listed([unread[0]])}. Those times are unknown.")
     return times
 
 

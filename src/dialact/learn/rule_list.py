@@ -31,7 +31,7 @@ def learn_list(
 ) -> tuple[list[Rule], list[Ints], Ints]:  # fmt: skip
     """Rules that take `view.acts` towards `gold`, the rows that each changed, and the acts after the last.
 
-    Each row counts `weights[row]` times, so 0 for an uncoded one. Sampling tries the `recycled` rules in every draw;
+    `weights` is 1 for a row that counts and 0 for any other. Sampling tries the `recycled` rules in every draw;
     exact search adds their templates.
     """
     assert view.acts is not None

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dialact.corpus import Ints
+from dialact.features.keys import Keys
 from dialact.index.instances import instance_key, slot_of, value_key
 from dialact.learn import sampled_kernels as kernels
 from dialact.learn.catalogue import Catalogue
@@ -27,6 +28,17 @@ _BLOCK = 1 << 18
 
 def _padded(lists: Sequence[Sequence[int]], width: int) -> Ints:
     return np.array([[*own, *[-1] * (width - len(own))] for own in lists], np.int32).reshape(len(lists), width)
+
+
+def _bit_sets(catalogue: Catalogue, n_words: int) -> tuple[Ints, Keys]:
+    """The rows of each common instance as bits, and each instance's place among those or -1."""
+    common = (np.diff(catalogue.postings[0])[: len(catalogue)] * 4 > n_words).nonzero()[0]
+    places, bits = np.full(len(catalogue), -1, np.int32), np.zeros((len(common), n_words), np.uint64)
+    places[common] = np.arange(len(common))
+    for own, instance in zip(bits, common.tolist()):
+        rows = catalogue.rows_with(instance)
+        np.bitwise_or.at(own, rows >> 6, np.uint64(1) << (rows & 63).astype(np.uint64))
+    return places, bits
 
 
 class SampledSearch:
@@ -53,8 +65,9 @@ class SampledSearch:
         self._seeds = self._encode(recycled)
         self._pool = self._seeds[:0]
         self._scores: Ints = np.zeros(0, np.int64)
-        self._group_starts = np.zeros(len(plan.acts) ** 2 + 2, np.int64)
-        self._grouped = np.zeros(len(tagging.gold), np.int32)
+        n_words = len(tagging.gold) // 64 + 1
+        self._act_bits = np.empty((tagging.state.shape[1] + 2, len(plan.acts) + 1, n_words), np.uint64)
+        self._bitset_of, self._instance_bits = _bit_sets(catalogue, n_words)
         self._drawn_best = 0
         self.update(None)
 
@@ -81,17 +94,15 @@ class SampledSearch:
 
     def update(self, change: Change | None) -> None:
         tagging = self.tagging
-        kernels.group(
-            tagging.state, tagging.gold, tagging.weights, len(tagging.plan.acts), self._group_starts, self._grouped
-        )
+        kernels.mark(tagging.state, tagging.gold, tagging.weights, self._act_bits)
 
     def _score(self, candidates: Ints, floor: int) -> Ints:
         tagging, catalogue = self.tagging, self.catalogue
         scores = np.empty(len(candidates), np.int64)
         kernels.score(
             candidates, floor, self.min_precision, tagging.state, tagging.gold, tagging.weights,
-            catalogue.starts, catalogue.ids, *catalogue.postings, self._group_starts, self._grouped,
-            len(tagging.plan.acts), self._parts, self._readers, scores,
+            catalogue.starts, catalogue.ids, *catalogue.postings, self._bitset_of, self._instance_bits, self._act_bits,
+            self._parts, self._readers, scores,
         )  # fmt: skip
         return scores
 

@@ -4,7 +4,10 @@ A candidate is a row of integers: template, source, its context acts, target, th
 hold -1. `parts[t]` lists a template's shapes and `readers[t, d]` the state columns of its act condition `d`.
 """
 
+import numpy as np
+
 from dialact.corpus import Bools, Floats, Ints
+from dialact.features.keys import Keys
 from dialact.learn.compiled import inline, kernel
 
 
@@ -43,19 +46,30 @@ def draw(
 
 
 @kernel
-def group(state: Ints, gold: Ints, weights: Ints, n_acts: int, group_starts: Ints, grouped: Ints) -> None:
-    """List the coded rows by (correct act, current act)."""
-    for i in range(len(group_starts)):
-        group_starts[i] = 0
+def mark(state: Ints, gold: Ints, weights: Ints, act_bits: Keys) -> None:
+    """Fill `act_bits[column, act]` with the counted rows that have the act in that column of the state.
+
+    Two more columns follow the state's: the correct act, and 1 where the current act is right or else 0.
+    """
+    flat, n_columns = act_bits.reshape(-1), state.shape[1]
+    for i in range(len(flat)):
+        flat[i] = 0
     for row in range(len(gold)):
         if weights[row]:
-            group_starts[gold[row] * n_acts + state[row, -1] + 2] += 1
-    for i in range(1, len(group_starts)):
-        group_starts[i] += group_starts[i - 1]
-    for row in range(len(gold)):
-        if weights[row]:
-            grouped[group_starts[gold[row] * n_acts + state[row, -1] + 1]] = row
-            group_starts[gold[row] * n_acts + state[row, -1] + 1] += 1
+            word, bit = row >> 6, np.uint64(1) << np.uint64(row & 63)
+            for column in range(n_columns):
+                act_bits[column, state[row, column], word] |= bit
+            act_bits[n_columns, gold[row], word] |= bit
+            act_bits[n_columns + 1, np.int64(gold[row] == state[row, -1]), word] |= bit
+
+
+@inline
+def _n_ones(word: np.uint64) -> np.int64:
+    """LLVM knows this idiom, and makes it one instruction."""
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
 
 
 @inline
@@ -82,43 +96,55 @@ def _holds(
 @kernel
 def score(
     candidates: Ints, floor: int, min_precision: float, state: Ints, gold: Ints, weights: Ints,
-    starts: Ints, ids: Ints, row_starts: Ints, rows: Ints, group_starts: Ints, grouped: Ints, n_acts: int,
+    starts: Ints, ids: Ints, row_starts: Ints, rows: Ints, bitset_of: Ints, instance_bits: Keys, act_bits: Keys,
     parts: Ints, readers: Ints, scores: Ints,
 ) -> None:  # fmt: skip
     """Each candidate's fixes minus breaks on the whole corpus; 0 if that is under `floor` or it is too imprecise.
 
-    Fixes are counted first, then breaks until the floor is crossed. Each count scans the shorter of two lists: the rows
-    of the candidate's rarest instance, or the rows with the right pair of correct and current act.
+    A candidate with a rare instance is tried on that instance's rows. Any other is an intersection of bit sets:
+    `instance_bits[bitset_of[instance]]` for its instances, and `act_bits` for its acts.
     """
-    depth = readers.shape[1]
+    depth, own, n_words = readers.shape[1], state.shape[1] - 1, act_bits.shape[2]
+    changed, either = np.empty(n_words, np.uint64), np.empty(n_words, np.uint64)
     for c in range(len(candidates)):
-        source, target = candidates[c, 1], candidates[c, depth + 2]
-        first, end = 0, len(rows) + len(grouped) + 1
+        t, source, target = candidates[c, 0], candidates[c, 1], candidates[c, depth + 2]
+        first, end, fixes, breaks = -1, len(rows), 0, 0
         for p in range(depth + 3, candidates.shape[1]):
             instance = candidates[c, p]
-            if instance >= 0 and row_starts[instance + 1] - row_starts[instance] < end - first:
+            if (
+                instance >= 0
+                and bitset_of[instance] < 0
+                and row_starts[instance + 1] - row_starts[instance] < end - first
+            ):
                 first, end = row_starts[instance], row_starts[instance + 1]
-        fixes = breaks = 0
-        for breaking in range(2):
-            if source >= 0:
-                pair = (source if breaking else target) * n_acts + source
-                low, high = group_starts[pair], group_starts[pair + 1]
-            else:
-                low = 0 if breaking else group_starts[target * n_acts]
-                high = group_starts[n_acts * n_acts if breaking else (target + 1) * n_acts]
-            by_instance = end - first < high - low
-            for i in range(first if by_instance else low, end if by_instance else high):
-                row = rows[i] if by_instance else grouped[i]
-                act = state[row, -1]
-                if act == target or (source >= 0 and act != source) or gold[row] != (act if breaking else target):
-                    continue
-                if _holds(candidates, c, row, state, starts, ids, parts, readers):
-                    if not breaking:
-                        fixes += weights[row]
-                        continue
-                    breaks += weights[row]
-                    if fixes - breaks < floor:
-                        break
-            if fixes < floor:
-                break
+        if first >= 0:
+            for i in range(first, end):
+                row = rows[i]
+                act = state[row, own]
+                counts = (
+                    (act != target) & ((source < 0) | (act == source)) & ((gold[row] == act) | (gold[row] == target))
+                )
+                if counts and weights[row] and _holds(candidates, c, row, state, starts, ids, parts, readers):
+                    fixes += gold[row] == target
+                    breaks += gold[row] == act
+        else:
+            for w in range(n_words):
+                changed[w] = act_bits[own, source, w] if source >= 0 else ~act_bits[own, target, w]
+            for p in range(depth + 3, candidates.shape[1]):
+                if candidates[c, p] >= 0:
+                    bitset = bitset_of[candidates[c, p]]
+                    for w in range(n_words):
+                        changed[w] &= instance_bits[bitset, w]
+            for d in range(depth):
+                if readers[t, d, 0] >= 0:
+                    act = candidates[c, 2 + d]
+                    for k in range(readers.shape[2]):
+                        column = readers[t, d, k]
+                        for w in range(n_words if column >= 0 else 0):
+                            either[w] = act_bits[column, act, w] | (either[w] if k else np.uint64(0))
+                    for w in range(n_words):
+                        changed[w] &= either[w]
+            for w in range(n_words):
+                fixes += _n_ones(changed[w] & act_bits[own + 1, target, w])
+                breaks += _n_ones(changed[w] & act_bits[own + 2, 1, w])
         scores[c] = fixes - breaks if fixes - breaks >= floor and fixes / (fixes + breaks) >= min_precision else 0
