@@ -4,6 +4,8 @@ A candidate is a row of integers: template, source, its context acts, target, th
 hold -1. `parts[t]` lists a template's shapes and `readers[t, d]` the state columns of its act condition `d`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from dialact.corpus import Bools, Floats, Ints
@@ -64,7 +66,7 @@ def mark(state: Ints, gold: Ints, weights: Ints, act_bits: Keys) -> None:
 
 
 @inline
-def _n_ones(word: np.uint64) -> np.int64:
+def _n_ones(word: np.uint64) -> Any:
     """LLVM knows this idiom, and makes it one instruction."""
     word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
     word = (word & np.uint64(0x3333333333333333)) + ((word >> np.uint64(2)) & np.uint64(0x3333333333333333))

@@ -46,8 +46,7 @@ class Recipe:
         )
         if options.context != "both":
             self.recycled = [rule for rule in self.recycled if not reads_ahead(generalise(rule))]
-        self.timed = not corpus.table["start"].is_null().all()
-        self.use(templates_for(options, options.method == "weighted", self.timed))
+        self.use(templates_for(options, options.method == "weighted", corpus))
         self._n_learned = 0
 
         kept = earlier or own or recycled
@@ -86,7 +85,7 @@ class Recipe:
 
     @cached_property
     def _list_templates(self) -> list[Template]:
-        templates = templates_for(self.options, False, self.timed)
+        templates = templates_for(self.options, False, self.corpus)
         return [t for t in templates if self.options.context != "past" or not reads_ahead(t)]
 
     def extend(self, run: Run, templates: Sequence[Template]) -> Run:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from pathlib import Path
 
+from dialact.corpus import Corpus
 from dialact.errors import DialactError, suggest
 from dialact.features import FEATURES, lookup
 from dialact.features.turns import TIME_FEATURES
@@ -14,6 +15,8 @@ from dialact.rules import Condition, Parser, Template, Variable
 BUILT_IN = ("default", "mutbl", "wide")
 MAX_COMBINED = 16
 
+_LARGE = range(50_000, 1_000_000)
+"""Coded utterances. Past this, the memory matters more than the gain."""
 _FOLDER = Path(__file__).parent / "templates"
 _PHRASES = ("u_mem", "u_bigram", "u_trigram")
 _CLASSED = [[("u_mem", 0)], [("u_bigram", 0)], [("u_first", 0)]]
@@ -68,7 +71,7 @@ def reads_acts(template: Template) -> bool:
     return any(lookup(c.feature).reads_acts for c in template.conditions)
 
 
-def templates_for(options: TrainOptions, weighted: bool, timed: bool) -> list[Template]:
+def templates_for(options: TrainOptions, weighted: bool, corpus: Corpus) -> list[Template]:
     """A user's file is taken as it is. A built-in set takes in the user's columns, cues and classes."""
     name = str(options.templates)
     if name not in BUILT_IN:
@@ -78,7 +81,9 @@ def templates_for(options: TrainOptions, weighted: bool, timed: bool) -> list[Te
             )
         return parse_templates(read_text(Path(name)), Path(name), options.feature)
     templates = built_in(name if name != "default" else "weighted" if weighted else "list")
-    if not timed:
+    if name == "default" and not weighted and corpus.n_labelled in _LARGE:
+        templates += built_in("large")
+    if corpus.table["start"].is_null().all():
         templates = [t for t in templates if not any(c.feature in TIME_FEATURES for c in t.conditions)]
     if options.cues:
         templates = [_with_cues(template) for template in templates]
