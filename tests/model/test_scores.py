@@ -38,6 +38,12 @@ def test_the_interval_resamples_whole_dialogues():
     assert spread == pytest.approx(0.5 / 20**0.5, rel=0.1)
 
 
+def test_a_small_test_without_errors_claims_no_certainty():
+    corpus = dialact.read([[("s", "x", "a")] * 4] * 5)
+    result = score(corpus, pl.Series(["a"] * 20), np.ones(20), "a")
+    assert result.accuracy_interval == pytest.approx((0.839, 1), abs=1e-3)
+
+
 def test_calibration_error_by_hand():
     confidence, right = np.array([0.95, 1.0, 0.55, 0.55]), np.array([True, False, True, True])
     assert calibration_error(confidence, right) == pytest.approx(0.5 * 0.475 + 0.5 * 0.45)

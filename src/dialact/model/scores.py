@@ -44,7 +44,7 @@ class Coverage(NamedTuple):
 class Evaluation:
     accuracy: float
     accuracy_interval: tuple[float, float]
-    """95% percentile bootstrap interval."""
+    """95% percentile bootstrap interval, widened to cover Wilson's."""
     resampled: str
     """What was resampled for it."""
     kappa: float
@@ -85,6 +85,20 @@ def bootstrap_means(values: Floats | Bools, units: Ints, n_resamples: int = N_RE
     return (draws @ kinds.real) / (draws @ kinds.imag)
 
 
+def wilson_interval(n_right: int, n: int) -> tuple[float, float]:
+    """For 95%. Importing SciPy's would double the time that a command takes to start."""
+    z = 1.959964
+    margin = z * (n_right * (n - n_right) / n + z * z / 4) ** 0.5
+    return max((n_right + z * z / 2 - margin) / (n + z * z), 0), min((n_right + z * z / 2 + margin) / (n + z * z), 1)
+
+
+def _accuracy_interval(right: Bools, units: Ints) -> tuple[float, float]:
+    """Resampling alone claims certainty when a few units happen to score alike, as when none has an error."""
+    low, high = np.quantile(bootstrap_means(right, units), [0.025, 0.975]).tolist()
+    least_low, least_high = wilson_interval(int(right.sum()), len(right))
+    return min(low, least_low), max(high, least_high)
+
+
 def calibration_error(confidence: Floats, right: Bools) -> float:
     bins = np.minimum((confidence * 10).astype(np.intp), 9)
     return float(np.abs(np.bincount(bins, right - confidence.astype(np.float64))).sum() / len(right))
@@ -120,10 +134,9 @@ def score(
         Confusion(names[p // len(names)], names[p % len(names)], n) for p, n in zip(pairs.tolist(), counts.tolist())
     ]
     units, unit_name = resampling_units(corpus, coded)
-    low, high = np.quantile(bootstrap_means(right, units), [0.025, 0.975]).tolist()
     return Evaluation(
         accuracy=float(right.mean()),
-        accuracy_interval=(low, high),
+        accuracy_interval=_accuracy_interval(right, units),
         resampled=unit_name,
         kappa=float((right.mean() - chance) / (1 - chance)) if chance < 1 else 0.0,
         macro_f1=float(np.mean([scores.f1 for scores in acts.values()])),

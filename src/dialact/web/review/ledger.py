@@ -9,6 +9,7 @@ from dialact.corpus import Bools, Corpus
 from dialact.errors import DialactError
 from dialact.formats.codes import REVIEWED
 from dialact.formats.source import counted
+from dialact.model.scores import wilson_interval
 from dialact.web.refusals import Refusal
 from dialact.web.review.anchors import LOST, Anchors, mix
 from dialact.web.review.store import Decision, Store
@@ -23,10 +24,7 @@ class Accuracy(NamedTuple):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval. SciPy's would double the time that the command takes to start."""
-        z, n, right = 1.959964, self.n_checked, self.n_right
-        margin = z * (right * (n - right) / n + z * z / 4) ** 0.5
-        return max((right + z * z / 2 - margin) / (n + z * z), 0), min((right + z * z / 2 + margin) / (n + z * z), 1)
+        return wilson_interval(self.n_right, self.n_checked)
 
 
 class Ledger:
