@@ -19,7 +19,7 @@ from dialact.training.template_sets import built_in
 NAMES = ["maptask", "mrda", "ami", "annomi", "daily-de", "swda"]
 MAX_TRAINING = 25_000
 FAMILIES = {
-    "Strongest cue": "u_signal",
+    "Cues that point to acts": "u_signal u_signal2 u_signal_lead",
     "Change of speaker": "s_change",
     "Neighbouring acts": "da",
     "Short utterances": "u_short",

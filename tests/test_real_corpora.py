@@ -10,9 +10,8 @@ import dialact
     [
         ("maptask-1999", {"templates": "mutbl", "min_score": 3}, 0.67),
         ("maptask", {"templates": "mutbl", "min_score": 3}, 0.655),
-        pytest.param(
-            "maptask", {"method": "list"}, 0.685, marks=pytest.mark.xfail(reason="reaches 68.4%", strict=True)
-        ),
+        ("maptask", {"method": "list"}, 0.685),
+        ("swda", {"method": "list"}, 0.72),
         ("mrda", {"method": "list"}, 0.895),
         ("maptask", {"max_rules": 1000}, 0.72),
         ("maptask", {}, 0.746),

@@ -11,7 +11,7 @@ import dialact
 from dialact.features import FEATURES, Frame, Lexicon, registry
 from dialact.features import tokens as tokens_module
 from dialact.features.keys import KeyTable, first_in_row, key_of, keys_of
-from dialact.features.lexicon import read_language, read_word_lists
+from dialact.features.lexicon import SIGNAL_FEATURES, Signal, read_language, read_word_lists
 from dialact.features.tokens import split, tokenise
 
 ENGLISH = Lexicon(False, *read_language("english"), common=("the", "a"), related=(("knife", "fork"),))
@@ -105,10 +105,22 @@ def test_related_words_share_a_stem_a_class_or_company():
     assert values("u_related", talk) == [["none"], ["none"], ["2"], ["3"], ["3"], ["4"]]
 
 
-def test_the_strongest_cue_decides():
-    lexicon = Lexicon(signals=(("do you", "ask"), ("no", "reject"), ("you", "tell")))
-    talk = said("no, do you?", "you said no", "you do", "do", "")
-    assert values("u_signal", talk, lexicon) == [["ask"], ["reject"], ["tell"], [""], [""]]
+@pytest.mark.parametrize("seed", range(5))
+def test_the_points_of_cues_add_up(seed):
+    random = np.random.default_rng(seed)
+    talk = said(*(" ".join(random.choice(list("abcde?"), random.integers(7))) for _ in range(60)))
+    held = {name: values(name, talk) for name in SIGNAL_FEATURES}
+    phrases = sorted({(name, phrase) for name, rows in held.items() for row in rows for phrase in row if phrase})
+    cues = [Signal("xyz"[random.integers(3)], *own, int(random.integers(1, 20))) for own in phrases[seed::5]]
+    found = [values(name, talk, Lexicon(signals=tuple(cues))) for name in ("u_signal", "u_signal2", "u_signal_lead")]
+    for row, answer in enumerate(zip(*found)):
+        sums = {cue.act: 0 for cue in cues}
+        for cue in cues:
+            sums[cue.act] += cue.points * (cue.phrase in held[cue.feature][row])
+        ranked = sorted([("", 0), ("", 0), *sums.items()], key=lambda pair: -pair[1])
+        gap = ranked[0][1] - ranked[1][1]
+        lead = "slight" if gap < 10 else "fair" if gap < 20 else "clear" if gap < 35 else "strong"
+        assert answer == ([ranked[0][0]], [ranked[1][0]], [lead])
 
 
 def test_topic_and_turn():

@@ -100,9 +100,12 @@ def test_matched_words_are_located_in_the_original_text(condition, marked):
     assert [(row, texts[row][start:end]) for row, start, end in found.reasons[0].spans] == marked
 
 
-def test_only_the_strongest_cue_is_marked():
-    model = Model.from_text(":- signals('do you', ask, you, tell).\nda:_>x <- u_signal:ask@[0,-1].")
-    (found,) = model.explain(["You know, do you?", "You do."], [1])
+def test_only_the_cues_for_the_named_act_are_marked():
+    cues = (
+        ":- signals(ask, u_bigram, 'do you', 9).\n:- signals(ask, u_last, know, 1).\n:- signals(tell, u_mem, you, 5)."
+    )
+    model = Model.from_text(f"{cues}\nda:_>x <- u_signal:ask@[0,-1].")
+    (found,) = model.explain(["You know, do you?", "You know."], [1])
     assert found.reasons[0].spans == ((0, 10, 16),)
 
 

@@ -49,6 +49,9 @@ def test_every_truncation_is_refused(calls):
         ("da:_>a.\n:- inital(a).", "line 2.*'initial'"),
         (":- acts(a, many).", "line 1.*wrong arguments"),
         (":- case(upper).", "wrong arguments"),
+        (":- signals(ask, da, what, 5).", "wrong arguments"),
+        (":- signals(ask, u_mem, what, -5).", "wrong arguments"),
+        (":- signals(ask, u_mem, what, 5).\n:- signals(tell, u_mem, what, 1).", "line 2.*'what' twice"),
     ],
 )
 def test_bad_headers(text, message):

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import oracles
 import pytest
@@ -92,17 +93,23 @@ def test_revisions_take_the_first_answers_to_the_batch_result(method):
         for d in oracles.random_dialogues(0, 30, 40)
     ]
     model, n_revisions = dialact.train(dialogues, method=method, context="revise"), 0
-    first_set = Model.from_text(model.to_text().split(":- revise.")[0] + ":- end.")
-    dialogue = max(dialogues, key=len)
-    live = model.live()
-    answers = [live.add(text, speaker) for speaker, text, _ in dialogue]
-    live_acts = [answer.act for answer in answers]
-    assert live_acts == oracles.acts_of(first_set, [dialogue])
-    for revision in [revision for answer in answers for revision in answer.revisions] + live.finish():
-        assert live_acts[revision.position] == revision.old_act
-        live_acts[revision.position] = revision.act
-        n_revisions += 1
-    assert n_revisions and live_acts == oracles.acts_of(model, [dialogue])
+    first_set = replace(model, stages=model.stages[: model.revise_from], revise_from=None)
+    for dialogue in dialogues[:10]:
+        live = model.live()
+        answers = [live.add(text, speaker) for speaker, text, _ in dialogue]
+        live_acts = [answer.act for answer in answers]
+        assert live_acts == oracles.acts_of(first_set, [dialogue])
+        for revision in [revision for answer in answers for revision in answer.revisions] + live.finish():
+            assert live_acts[revision.position] == revision.old_act
+            live_acts[revision.position] = revision.act
+            n_revisions += 1
+        assert live_acts == oracles.acts_of(model, [dialogue])
+    assert n_revisions
+
+
+def test_rules_that_lack_their_cues_are_pointed_out():
+    with pytest.warns(UnfamiliarInput, match="lists none"):
+        Model.from_text("da:_>x <- u_signal:ask@[0].").tag(["What?"])
 
 
 def test_the_next_act_is_predicted_before_it_is_spoken(calls):

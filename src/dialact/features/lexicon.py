@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from dialact.errors import DialactError, suggest
 from dialact.features.tokens import split
@@ -46,6 +47,18 @@ def read_language(name: str) -> tuple[WordLists, WordLists]:
     return {n: w for n, w in lists.items() if n[0] != "$"}, {n[1:]: w for n, w in lists.items() if n[0] == "$"}
 
 
+SIGNAL_FEATURES = ("u_mem", "u_bigram", "u_first", "u_first2", "u_early", "u_last", "u_last2", "u_short")
+
+
+class Signal(NamedTuple):
+    """A cue: where one of `SIGNAL_FEATURES` has the phrase, the act gets points."""
+
+    act: str
+    feature: str
+    phrase: str
+    points: int
+
+
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     """Stored in a model's header, as far as its rules need it."""
@@ -55,8 +68,7 @@ class Lexicon:
     classes: WordLists = field(default_factory=dict)
     """A word in several classes belongs to the last."""
     cues: tuple[str, ...] = ()
-    signals: tuple[tuple[str, str], ...] = ()
-    """Distinct phrases with the acts that they point to, the surest first."""
+    signals: tuple[Signal, ...] = ()
     common: tuple[str, ...] = ()
     """Words too frequent for their repetition to mean anything."""
     related: tuple[tuple[str, ...], ...] = ()

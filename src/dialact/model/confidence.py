@@ -28,10 +28,13 @@ def softmax(scores: Floats) -> Floats:
     return odds
 
 
-def table_of(deciders: Sequence[tuple[str, Counts | None]], names: Sequence[str], prior: Floats) -> Floats:
+def table_of(
+    deciders: Sequence[tuple[str, Counts | None]], names: Sequence[str], prior: Floats, cue_rate: float
+) -> Floats:
     """For each (act, counts) of a rule, the probabilities of an utterance that it was the last to change.
 
-    A rule without counts gives its act even odds.
+    A rule without counts gives its act even odds. Cues were fitted to the same utterances as the counts, and the odds
+    of an error on new ones are higher by about `cue_rate`, the number of cues for each training utterance.
     """
     id_of = {act: i for i, act in enumerate(names)}
     seen = np.zeros((len(deciders), len(names)))
@@ -45,6 +48,7 @@ def table_of(deciders: Sequence[tuple[str, Counts | None]], names: Sequence[str]
     own = np.arange(len(deciders)), np.array([id_of[act] for act, _ in deciders], np.intp)
     right = (np.maximum(seen[own] - DISCOUNT, 0) + PSEUDO_COUNT * PSEUDO_RIGHT) / (totals + PSEUDO_COUNT)
     right *= 1 - min(OPTIMISM * np.count_nonzero(totals) / max(totals.sum(), 1), 0.2)
+    right /= 1 + cue_rate * (1 - right)
     right[[counts is None for _, counts in deciders]] = 0.5
 
     others = seen + np.outer(totals - seen.sum(1) + PSEUDO_COUNT, prior)

@@ -11,7 +11,7 @@ import numpy as np
 
 from dialact.corpus import Corpus, Floats, Ints
 from dialact.errors import DialactError
-from dialact.model.confidence import VOTE_POWER, table_of
+from dialact.model.confidence import VOTE_POWER
 from dialact.model.explanation import Explanation, Outcome, Reason, Vote
 from dialact.model.marks import Marker, Span
 from dialact.model.model import Model
@@ -176,7 +176,7 @@ class Explainer:
         if number not in self._committees:
             rules = stage.rules
             self._committees[number] = (
-                table_of([(rule.target, rule.counts) for rule in rules], names, self.model.prior),
+                self.model.runners[number - 1].beliefs,  # type: ignore[union-attr]
                 np.array([names.index(rule.target) for rule in rules], np.intp),
             )
         table, targets = self._committees[number]

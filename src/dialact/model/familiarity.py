@@ -35,9 +35,8 @@ class Familiarity:
         textual = {name for name in self._features if lookup(name).text}
         values = [(c.feature, c.value) for c in book.conditions if isinstance(c.value, str)]
         self._tokens = set(" ".join([value for feature, value in values if feature in textual]).split())
-        self._tokens.update(
-            word for phrase, _ in book.lexicon.signals for word in phrase.split() if "u_signal" in self._features
-        )
+        if "signals" in book.needs:
+            self._tokens.update(word for cue in book.lexicon.signals for word in cue.phrase.split())
         self._known = KeyTable(keys_of(list(self._tokens)))
         self._speakers = {normalise(value, book.lexicon.keep_case) for feature, value in values if feature == "s"}
 
@@ -55,6 +54,8 @@ class Familiarity:
         for name in self._features.intersection(self.book.features):
             if corpus.column(name) is None:
                 yield f"the model reads the column {name!r}, which this input lacks. Add it, or expect lower accuracy."
+        if not all(getattr(self.book.lexicon, part) for part in self.book.needs & {"cues", "signals"}):
+            yield "some rules read cues, but the model lists none. Train with these rules as --rules to add them."
         speakers = frame.speaker_codes[1]
         if self._speakers and self._speakers.isdisjoint(speakers):
             yield (

@@ -8,14 +8,15 @@ from typing import NamedTuple
 import regex
 
 from dialact.features import ActReader, Frame, Lexicon, lookup
-from dialact.features.signals import strongest_cue
+from dialact.features.registry import static_values
+from dialact.features.signals import RANKED, cues_in
 from dialact.features.tokens import is_word, normalise, token_spans
 from dialact.features.words import SENTENCE_ENDS
 from dialact.index.instances import spelled_value
 from dialact.rules import Condition
 
 _LETTERS = regex.compile(r"\X").finditer
-_WITH_PUNCTUATION = frozenset(["u_mem", "u_bigram", "u_trigram", "u_cue", "u_punct", "u_signal"])
+_WITH_PUNCTUATION = frozenset(["u_mem", "u_bigram", "u_trigram", "u_cue", "u_punct"])
 _OF_OWN = {"own_first": "u_first", "own_last": "u_last"}
 _N_KEPT = 32
 
@@ -95,7 +96,7 @@ class _Phrases:
 def _quoted(condition: Condition, keep_case: bool) -> tuple[str, _Kind, tuple[str, ...]] | None:
     """The feature that reads the words, its kind, and the words. `None` for a condition that points at none."""
     feature = _OF_OWN.get(condition.feature, condition.feature)
-    if not (lookup(feature).text or feature in ("u_punct", "u_signal")):
+    if not (lookup(feature).text or feature == "u_punct"):
         return None
     kind = _Kind(condition.reads_classes, feature in _WITH_PUNCTUATION, feature == "u_prefix")
     value = spelled_value(condition, keep_case)
@@ -115,9 +116,18 @@ class Marker:
             return int(ActReader(self._frame, "da_own", offset, ()).sources[row, 0])
         return int(self._frame.shifted(offset)[row]) if offset else row
 
+    def _cue_spans(self, condition: Condition, row: int) -> Iterator[Span]:
+        frame = self._frame
+        for at in (self._row_read(condition, row, offset) for offset in condition.offsets):
+            if at < len(frame) and static_values(frame, condition.feature).spell(at) == condition.value:
+                for cue in (cue for cue in cues_in(frame, at) if cue.act == condition.value):
+                    yield from self.spans(Condition(cue.feature, cue.phrase, (0,)), at)
+
     def spans(self, condition: Condition, row: int) -> Iterator[Span]:
         """`row` is counted in the frame."""
         frame = self._frame
+        if condition.feature in RANKED:
+            yield from self._cue_spans(condition, row)
         if not (quoted := _quoted(condition, frame.lexicon.keep_case)):
             return
         feature, kind, words = quoted
@@ -125,9 +135,6 @@ class Marker:
         for offset in condition.offsets:
             if (at := self._row_read(condition, row, offset)) == len(frame):
                 continue
-            if feature == "u_signal":
-                cue, act = strongest_cue(frame, at)
-                words = tuple(cue.split(" ")) if act == condition.value else ("",)
             phrases = self._phrases(at, kind)
             for first in phrases.starts_of(words):
                 end = first + len(words)

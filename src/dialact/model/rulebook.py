@@ -1,6 +1,6 @@
 """Everything that a model file holds, and the run of its stages over a frame."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dialact.corpus import Floats, Ints
-from dialact.features import Frame, Lexicon
+from dialact.features import Frame, Lexicon, lookup
 from dialact.model.confidence import table_of
 from dialact.model.stages import ListRunner, Pass, PassRunner, Stage, State, acts_named
 from dialact.rules import AnyRule, Condition, Counts
@@ -77,12 +77,23 @@ class Rulebook:
         return counts / max(counts.sum(), 1)
 
     @cached_property
+    def needs(self) -> frozenset[str]:
+        """The fields of the lexicon that some rule reads."""
+        return frozenset(part for name in {c.feature for c in self.conditions} for part in lookup(name).needs)
+
+    def beliefs_of(self, deciders: Sequence[tuple[str, Counts | None]]) -> Floats:
+        n_cues = len(self.lexicon.signals) if "signals" in self.needs else 0
+        return table_of(deciders, self.acts, self.prior, min(n_cues / max(sum(self.act_counts.values()), 1), 0.5))
+
+    @cached_property
     def runners(self) -> list[ListRunner | PassRunner]:
         keep_case = self.lexicon.keep_case
         return [
             PassRunner(stage, self.acts, keep_case)
             if isinstance(stage, Pass)
-            else ListRunner(stage, self.acts, self.prior, keep_case)
+            else ListRunner(
+                stage, self.acts, self.beliefs_of([(rule.target, rule.counts) for rule in stage.rules]), keep_case
+            )
             for stage in self.stages
         ]
 
@@ -104,7 +115,7 @@ class Rulebook:
             own: list[Counts | None] = [counts._replace(decided=((act, n_right),)) for act in self.acts]
         else:
             own = [counts] * len(self.acts)
-        return table_of(list(zip(self.acts, own)), self.acts, self.prior)
+        return self.beliefs_of(list(zip(self.acts, own)))
 
     def start(self, frame: Frame, first_row: int = 0, past: Ints | None = None) -> State:
         """The state before any rule, for tagging the rows from `first_row` on."""

@@ -11,7 +11,7 @@ from dialact.corpus import Floats, Ints
 from dialact.features import ActReader, Frame, lookup
 from dialact.index.instances import View
 from dialact.index.matcher import Matcher
-from dialact.model.confidence import pooled, softmax, table_of
+from dialact.model.confidence import pooled, softmax
 from dialact.rules import AnyRule, Rule, WeightedRule
 
 SCALE = 1000
@@ -108,7 +108,7 @@ def acts_named(rules: Sequence[AnyRule]) -> list[str]:
 class ListRunner:
     """Runs one or more lists, whose static conditions are matched together."""
 
-    def __init__(self, stage: RuleList | Committee, names: Sequence[str], prior: Floats, keep_case: bool) -> None:
+    def __init__(self, stage: RuleList | Committee, names: Sequence[str], beliefs: Floats, keep_case: bool) -> None:
         self.stage = stage
         rules = stage.rules
         reads_acts = {name: lookup(name).reads_acts for name in {c.feature for rule in rules for c in rule.conditions}}
@@ -124,7 +124,8 @@ class ListRunner:
             )
             for rule in rules
         ]
-        self._beliefs = table_of([(rule.target, rule.counts) for rule in rules], names, prior)
+        self.beliefs = beliefs
+        """For each rule, the probabilities that it leaves."""
 
     def run(self, state: State, first_step: int) -> None:
         at, patterns = self._matcher.match(View(state.frame), state.rows)
@@ -174,7 +175,7 @@ class ListRunner:
                 present = {-1, target} if len(rows) == len(state.rows) else present | {target}
         decider = decider.take(state.rows)
         decided = (decider >= 0).nonzero()[0]
-        belief[decided] = self._beliefs.take(decider.take(decided), 0)
+        belief[decided] = self.beliefs.take(decider.take(decided), 0)
 
 
 class PassRunner:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from os import PathLike
 from typing import Any
 
 from dialact.errors import DialactError, suggest
 from dialact.features import FEATURES, Lexicon, lookup
-from dialact.features.lexicon import read_language
+from dialact.features.lexicon import SIGNAL_FEATURES, Signal, read_language
 from dialact.model.rulebook import NO_ACT, Rulebook
 from dialact.model.stages import Committee, Pass, RuleList, Stage
 from dialact.rules import AnyRule, Directive, Parser, Rule, WeightedRule, format_line
@@ -39,7 +40,7 @@ def _wrapped(name: str, items: Sequence[str], *lead: str) -> Iterator[Directive]
 def _lexicon_lines(book: Rulebook) -> Iterator[Directive]:
     """The parts of the lexicon that some rule reads."""
     lexicon = book.lexicon
-    needs = {part for name in {c.feature for c in book.conditions} for part in lookup(name).needs}
+    needs = set(book.needs)
     if any(c.reads_classes and lookup(c.feature).text for c in book.conditions):
         needs |= {"classes", "grammar"}
     built_in = read_language("english")[1]
@@ -51,7 +52,8 @@ def _lexicon_lines(book: Rulebook) -> Iterator[Directive]:
             yield from _wrapped(directive, words, name)
     for part in ("cues", "common"):
         yield from _wrapped(part, getattr(lexicon, part) if part in needs else ())
-    yield from _wrapped("signals", [part for pair in lexicon.signals for part in pair] if "signals" in needs else ())
+    for lead, cues in groupby(lexicon.signals if "signals" in needs else (), lambda cue: (cue.act, cue.feature)):
+        yield from _wrapped("signals", _flat({cue.phrase: cue.points for cue in cues}), *lead)
     yield from (Directive("related", words) for words in lexicon.related if "related" in needs)
 
 
@@ -88,7 +90,8 @@ def write_text(book: Rulebook) -> str:
 class _Reader:
     def __init__(self, path: str | PathLike[str] | None) -> None:
         self.path = path
-        self.fields: dict[str, Any] = {"act_counts": {}, "roles": {}, "training": {}, "profile": {}, "signals": {}}
+        self.fields: dict[str, Any] = {"act_counts": {}, "roles": {}, "training": {}, "profile": {}}
+        self.signals: dict[tuple[str, str], Signal] = {}
         self.lists: dict[str, list[Any]] = {name: [] for name in ("feature", "seen", "cues", "common", "related")}
         self.named_lists: dict[str, dict[str, tuple[str, ...]]] = {"class": {}, "words": {}, "pair": {}}
         self.keep_case = False
@@ -115,7 +118,7 @@ class _Reader:
     def _interpret(self, directive: Directive) -> None:
         name, arguments = directive.name, directive.arguments
         paired: dict[str, Any] = {"acts": ("act_counts", _count), "trained": ("training", str)}
-        paired |= {"profile": ("profile", float), "signals": ("signals", str)}
+        paired |= {"profile": ("profile", float)}
         if name in _SECTIONS:
             self.sections.append((name, []))
         elif name in paired:
@@ -126,6 +129,10 @@ class _Reader:
             self.named_lists[name][key] = (*self.named_lists[name].get(key, ()), *words)
         elif name in self.lists:
             self.lists[name] += [arguments] if name == "related" and arguments else arguments
+        elif name == "signals":
+            for cue in _signals(arguments):
+                if self.signals.setdefault((cue.feature, cue.phrase), cue) is not cue:
+                    raise DialactError(f"lists the cue {cue.phrase!r} twice. Delete one.", self.path, directive.line)
         elif name == "column":
             role, *names = arguments
             self.fields["roles"][role] = tuple(names)
@@ -136,7 +143,8 @@ class _Reader:
         elif name == "case":
             self.keep_case = bool(["fold", "keep"].index(" ".join(arguments)))
         elif name != "format":
-            known = [*_SECTIONS, *paired, *self.named_lists, *self.lists, "column", "initial", "initial_column", "case"]
+            others = "signals", "column", "initial", "initial_column", "case"
+            known = [*_SECTIONS, *paired, *self.named_lists, *self.lists, *others]
             raise DialactError(f"unknown header line {name!r}.{suggest(name, known)}", self.path, directive.line)
 
     def finish(self) -> dict[str, Any]:
@@ -158,7 +166,7 @@ class _Reader:
             self.named_lists["class"] if self.named_lists["words"] else {**classes, **self.named_lists["class"]},
             **{name: tuple(self.lists[name]) for name in ("cues", "common", "related")},
             pairs=self.named_lists["pair"],
-            signals=tuple(self.fields.pop("signals").items()),
+            signals=tuple(self.signals.values()),
         )
         features, seen = tuple(dict.fromkeys(self.lists["feature"])), frozenset(self.lists["seen"])
         return {**self.fields, "stages": tuple(stages), "lexicon": lexicon, "features": features, "seen": seen}
@@ -168,6 +176,14 @@ def _count(text: str) -> int:
     if not 0 <= int(text) < 1 << 40:
         raise ValueError(text)
     return int(text)
+
+
+def _signals(arguments: Sequence[str]) -> list[Signal]:
+    act, feature, *rest = arguments
+    signals = [Signal(act, feature, phrase, int(points)) for phrase, points in zip(rest[::2], rest[1::2], strict=True)]
+    if not act or feature not in SIGNAL_FEATURES or not all(0 < signal.points < 1000 for signal in signals):
+        raise ValueError(arguments)
+    return signals
 
 
 def read_fields(text: str, path: str | PathLike[str] | None = None, features: Sequence[str] = ()) -> dict[str, Any]:

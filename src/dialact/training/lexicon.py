@@ -11,7 +11,7 @@ from dialact.options.training import TrainOptions
 from dialact.rules import Template
 from dialact.training import associations, cues
 from dialact.training.problem import Problem
-from dialact.training.signals import rank_signals
+from dialact.training.signals import fit_signals
 
 _MIN_CUE_COUNT = 3
 
@@ -43,5 +43,5 @@ def fit_lexicon(problem: Problem, templates: Sequence[Template], options: TrainO
     }
     fitted: dict[str, Any] = {part: fit() for part, fit in fitters.items() if part in needs and not getattr(kept, part)}
     if "signals" in needs and not kept.signals:
-        fitted["signals"] = rank_signals(problem, fitted.get("cues", kept.cues) if options.cues else ())
+        fitted["signals"] = fit_signals(problem, fitted.get("cues", kept.cues) if options.cues else ())
     return replace(kept, keep_case=options.keep_case, grammar=kept.grammar or grammar, classes=classes, **fitted)

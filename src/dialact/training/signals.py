@@ -1,36 +1,40 @@
-"""Ranking words and bigrams by how surely they point to one act."""
+"""Choosing the phrases that point to one act, and the points that each gives it."""
 
 import numpy as np
 
+from dialact.features.lexicon import SIGNAL_FEATURES, Signal
 from dialact.learn.catalogue import Catalogue
+from dialact.learn.cue_weights import fit_cue_weights
 from dialact.rules import Condition, Variable
 from dialact.training.problem import Problem
 
-_MIN_COUNT = 8
+_MIN_COUNT = 5
 _SMOOTHING = 6
-_MIN_STRENGTH = 0.35
+_MIN_SHARE = 0.2
+_POINTS = 10
+"""For a weight of 1."""
 
 
-def rank_signals(problem: Problem, cues: tuple[str, ...] = ()) -> tuple[tuple[str, str], ...]:
-    """(phrase, act), strongest first; only among `cues` if there are any.
+def fit_signals(problem: Problem, cues: tuple[str, ...] = ()) -> tuple[Signal, ...]:
+    """By act, the strongest first; only among `cues` if there are any.
 
-    A phrase's strength is the smoothed share of its utterances that have its commonest act.
+    A phrase points to the act that it has most often beyond chance.
     """
     coded, n_acts = problem.gold >= 0, len(problem.acts)
-    shapes = [(Condition(name, Variable("W"), (0,)),) for name in ("u_mem", "u_bigram")]
+    shapes = [(Condition(name, Variable("W"), (0,)),) for name in SIGNAL_FEATURES]
     catalogue = Catalogue(problem.view(problem.gold), shapes, coded.astype(np.int32), _MIN_COUNT)
-    gold = np.tile(problem.gold, 2).repeat(np.diff(catalogue.starts).ravel())
+    gold = np.tile(problem.gold, len(shapes)).repeat(np.diff(catalogue.starts).ravel())
     cells = catalogue.ids[gold >= 0] * np.int64(n_acts) + gold[gold >= 0]
     counts = np.bincount(cells, minlength=len(catalogue) * n_acts).reshape(-1, n_acts)
-    strengths = counts.max(1) / (catalogue.counts + _SMOOTHING)
-    kept = ((counts.max(1) >= _MIN_COUNT) & (strengths > _MIN_STRENGTH)).nonzero()[0]
-    spelled = catalogue.spell(kept)
-    ranked = sorted((-strengths[i], str(spelled[i][0].value), problem.acts[counts[i].argmax()]) for i in kept.tolist())
+    prior = np.bincount(problem.gold[coded], minlength=n_acts) / coded.sum()
+    best = (counts - prior * catalogue.counts[:, None]).argmax(1)
+    most = counts[np.arange(len(best)), best]
+    kept = ((most >= _MIN_COUNT) & (most / (catalogue.counts + _SMOOTHING) > _MIN_SHARE)).nonzero()[0]
+    spelled, allowed = catalogue.spell(kept), set(cues)
+    chosen = [i for i, (cue,) in spelled.items() if cue.value and (not allowed or cue.value in allowed)]
 
-    signals: dict[str, str] = {}
-    allowed = set(cues)
-    for _, phrase, act in ranked:
-        # A bigram never decides if one of its words ranks higher.
-        if (not allowed or phrase in allowed) and signals.keys().isdisjoint(phrase.split(" ")):
-            signals[phrase] = act
-    return tuple(signals.items())
+    acts = np.full(len(catalogue), -1)
+    acts[chosen] = best[chosen]
+    points = np.rint(_POINTS * fit_cue_weights(catalogue, problem.gold, acts, n_acts)).astype(int).tolist()
+    ranked = sorted((acts[i], spelled[i][0].feature, -points[i], str(spelled[i][0].value)) for i in chosen)
+    return tuple(Signal(problem.acts[act], name, phrase, -n) for act, name, n, phrase in ranked if n)

@@ -15,8 +15,6 @@ from dialact.rules import Condition, Parser, Template, Variable
 BUILT_IN = ("default", "mutbl", "wide")
 MAX_COMBINED = 16
 
-_LARGE = range(50_000, 1_000_000)
-"""Coded utterances. Past this, the memory matters more than the gain."""
 _FOLDER = Path(__file__).parent / "templates"
 _PHRASES = ("u_mem", "u_bigram", "u_trigram")
 _CLASSED = [[("u_mem", 0)], [("u_bigram", 0)], [("u_first", 0)]]
@@ -81,8 +79,6 @@ def templates_for(options: TrainOptions, weighted: bool, corpus: Corpus) -> list
             )
         return parse_templates(read_text(Path(name)), Path(name), options.feature)
     templates = built_in(name if name != "default" else "weighted" if weighted else "list")
-    if name == "default" and not weighted and corpus.n_labelled in _LARGE:
-        templates += built_in("large")
     if corpus.table["start"].is_null().all():
         templates = [t for t in templates if not any(c.feature in TIME_FEATURES for c in t.conditions)]
     if options.cues:

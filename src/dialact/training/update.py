@@ -119,9 +119,12 @@ def _added(old: Sequence[Any], new: Sequence[WeightedRule]) -> Pass:
 def _correct(recipe: Recipe, model: Model, stages: list[Stage]) -> Model:
     """The earlier data are absent, so the rules stay, and corrections to them are learned from the new data."""
     problem, options = recipe.problem, recipe.options
-    current = replace(
-        recipe.blank, stages=tuple(stages), initial_counts=model.initial_counts, revise_from=model.revise_from
-    )
+    # A committee's vote depends on the counts, so the corrections must be learned under the final ones.
+    counts = {
+        act: model.act_counts.get(act, 0) + recipe.corpus.act_counts.get(act, 0) for act in recipe.blank.act_counts
+    }
+    current = replace(recipe.blank, stages=tuple(stages), act_counts=counts)
+    current = replace(current, initial_counts=model.initial_counts, revise_from=model.revise_from)
     templates = recipe.first_templates if options.context == "past" else recipe.templates
     if options.method != "weighted":
         # A new rule is never tried against the earlier data, so it needs stronger evidence.
@@ -173,9 +176,6 @@ def update(model: Model, data: Any, *, progress: Progress | None = None, **optio
     new = recipe.finish(replace(new, stages=(*new.stages, *tail)))
     if has_earlier:
         return new
-    counts = {act: model.act_counts.get(act, 0) + corpus.act_counts.get(act, 0) for act in new.act_counts}
     n_seen = len(model.seen | prints)
-    record = {**model.training, "dialogues": str(n_seen), "utterances": str(sum(counts.values()))}
-    return replace(
-        new, act_counts=counts, training=record, seen=model.seen | prints, forecast=model.forecast or new.forecast
-    )
+    record = {**model.training, "dialogues": str(n_seen), "utterances": str(sum(new.act_counts.values()))}
+    return replace(new, training=record, seen=model.seen | prints, forecast=model.forecast or new.forecast)
