@@ -63,6 +63,9 @@ class ExactSearch:
         self._first_variant = np.cumsum([0, *map(len, variants)])
         padded = [[*variant, *[-1] * (plan.depth - len(variant))] for own in variants for variant in own]
         self._variants = np.array(padded, np.int64).reshape(len(padded), plan.depth)
+        own_act = len(plan.readers)
+        bits = [{1 << (at & 63) for variant in own for at in (*variant, own_act)} for own in variants]
+        self._reads = np.array(list(map(sum, bits)), np.uint64).view(np.int64)
         self._shapes = np.array([parts[0][0] for parts in plan.parts], np.int64)
         widest = max((int(np.diff(starts).max()) for starts in catalogue.starts), default=0)
         self._room = 2 * widest * max(map(len, variants), default=0) + kernels.BATCH
@@ -78,8 +81,9 @@ class ExactSearch:
         while True:
             done = kernels.recount(
                 *change, tagging.state, tagging.gold, tagging.weights, self.catalogue.starts, self.catalogue.ids,
-                self._shapes, tagging.plan.any_source, self._first_variant, self._variants, self._n_ids, self._radix,
-                self.min_score, self._table, self._cells, self._heap, self._risen, self._sizes, self._room, done,
+                self._shapes, tagging.plan.any_source, self._reads, self._first_variant, self._variants, self._n_ids,
+                self._radix, self.min_score, self._table, self._cells, self._heap, self._risen, self._sizes, self._room,
+                done,
             )  # fmt: skip
             if done == len(self._shapes) * len(change.rows):
                 return

@@ -75,21 +75,29 @@ def _place(heap: Ints, size: int, i: int | np.int64, score: int | np.int64, key:
 @kernel
 def recount(
     rows: Ints, before: Ints, state: Ints, gold: Ints, weights: Ints, starts: Ints, ids: Ints,
-    shapes: Ints, any_source: Bools, first_variant: Ints, variants: Ints, n_ids: int, radix: int, min_score: int,
-    table: Records, cells: Ints, heap: Ints, risen: Ints, sizes: Ints, room: int, done: int,
+    shapes: Ints, any_source: Bools, reads: Ints, first_variant: Ints, variants: Ints, n_ids: int, radix: int,
+    min_score: int, table: Records, cells: Ints, heap: Ints, risen: Ints, sizes: Ints, room: int, done: int,
 ) -> int:  # fmt: skip
     """Move `rows` from the contexts of their state `before` (if it has rows) to those of their present `state`.
 
     A variant picks one offset for each of a template's act conditions: `variants[v]` lists columns of the state, padded
-    with -1. Work goes template by template, `done` counting (template, row) pairs. It returns early with that count
-    when fewer than `room` records, cells or heap places are free.
+    with -1. `reads[t]` has a bit for each column that a template reads, modulo 64, and only the rows in which one of
+    them changed are visited. When fewer than `room` records, cells or heap places are free it returns early, with the
+    `done` from which to go on.
     """
     depth = variants.shape[1]
     span, first_side = radix ** (depth + 1), 0 if len(before) else 1
-    codes, n_codes = np.empty((2, len(variants)), np.int64), np.zeros(2, np.int64)
+    codes = np.empty(len(variants), np.int64)
     changes = np.empty((room, 4), np.int64)  # key, weight, weight if right, act of the cell to change or -1
     n_records, n_cells, n_risen = sizes[N_RECORDS], sizes[N_CELLS], 0
-    t, r = divmod(done, max(len(rows), 1))
+    moved, todo = np.empty(len(rows), np.int64), np.empty(len(rows) + 1, np.int64)
+    for r in range(len(rows)):
+        columns = -1 if first_side else 0
+        for at in range(0 if first_side else state.shape[1]):
+            columns |= (before[r, at] != state[rows[r], at]) << (at & 63)
+        moved[r] = columns if weights[rows[r]] else 0
+    t, position = divmod(done, max(len(rows), 1))
+    n_todo = -1
     while t < len(shapes) and len(rows):
         if 10 * (n_records + room) > 7 * len(table) or n_cells + room > len(cells):
             break
@@ -97,39 +105,40 @@ def recount(
             break
         n_changes = 0
         while n_changes < BATCH and t < len(shapes):
-            row = rows[r]
-            same = len(before) > 0 and before[r, -1] == state[row, -1]
-            if weights[row] and (not same or variants[first_variant[t], 0] >= 0):
+            if n_todo < 0:
+                n_todo, columns = 0, reads[t]
+                for r in range(len(rows)):
+                    todo[n_todo] = r
+                    n_todo += (moved[r] & columns) != 0
+            if position < n_todo:
+                shape, r = shapes[t], todo[position]
+                row = rows[r]
+                prefetch(starts, shape * starts.shape[1] + rows[todo[min(position + 8, n_todo - 1)]])
+                prefetch(ids, starts[shape, rows[todo[min(position + 4, n_todo - 1)]]])
                 for side in range(first_side, 2):
-                    n = 0
+                    own, weight = (state[row, -1], weights[row]) if side else (before[r, -1], -weights[row])
+                    is_right = own == gold[row]
+                    act = gold[row] if any_source[t] or not is_right else -1
+                    n_codes = 0
                     for v in range(first_variant[t], first_variant[t + 1]):
                         code = 0
                         for d in range(depth):
                             at = variants[v, d]
                             code = code * radix + (0 if at < 0 else state[row, at] if side else before[r, at])
-                        code = code * radix + (0 if any_source[t] else state[row, -1] if side else before[r, -1])
+                        codes[n_codes] = code = code * radix + (0 if any_source[t] else own)
                         is_new = True
-                        for k in range(n):
-                            is_new &= codes[side, k] != code
-                        if side and is_new:
-                            same &= n < n_codes[0] and codes[0, n] == code
-                        codes[side, n] = code
-                        n += is_new
-                    n_codes[side] = n
-                for side in range(2 if same and n_codes[0] == n_codes[1] else first_side, 2):
-                    weight = weights[row] if side else -weights[row]
-                    is_right = (state[row, -1] if side else before[r, -1]) == gold[row]
-                    act = gold[row] if any_source[t] or not is_right else -1
-                    for k in range(n_codes[side]):
-                        for i in range(starts[shapes[t], row], starts[shapes[t], row + 1]):
-                            key = (t * n_ids + ids[i]) * span + codes[side, k] + 1
+                        for k in range(n_codes):
+                            is_new &= codes[k] != code
+                        n_codes += is_new
+                        for i in range(starts[shape, row], starts[shape, row + 1] * is_new):
+                            key = (t * n_ids + ids[i]) * span + code + 1
                             prefetch(table, _home(key) & (len(table) - 1))
                             changes[n_changes, 0], changes[n_changes, 1] = key, weight
                             changes[n_changes, 2], changes[n_changes, 3] = weight * is_right, act
                             n_changes += 1
-            r += 1
-            if r == len(rows):
-                t, r = t + 1, 0
+                position += 1
+            if position >= n_todo:
+                t, position, n_todo = t + 1, 0, -1
 
         for c in range(n_changes):
             slot = _find(table, changes[c, 0])
@@ -170,7 +179,7 @@ def recount(
             sizes[N_QUEUED] += 1
             _place(heap, sizes[N_QUEUED], sizes[N_QUEUED] - 1, np.int64(bound), record["key"])
     sizes[N_RECORDS], sizes[N_CELLS] = n_records, n_cells
-    return t * len(rows) + r
+    return t * len(rows) + position
 
 
 @kernel
