@@ -1,4 +1,4 @@
-"""One way to spread independent work over threads or a Dask cluster."""
+"""One way to spread independent work over threads, processes or a Dask cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
@@ -10,20 +10,29 @@ Result = TypeVar("Result")
 
 
 def run(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int = 1, scheduler: str | None = None
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    jobs: int = 1,
+    scheduler: str | None = None,
+    holds_gil: bool = False,
 ) -> Iterator[Result]:
     """`function` of each item, in the order of the items, whatever does the work.
 
-    For a cluster, the function and the items must pickle. What they share belongs in the function, as in a
-    `functools.partial`, which is sent to each worker once.
+    For a cluster, or the processes that `holds_gil` asks for, the function and the items must pickle. What they share
+    belongs in the function, as in a `functools.partial`, which is sent to each worker once.
     """
     if scheduler:
         return _on_cluster(function, items, scheduler)
     if jobs == 1:
         return map(function, items)
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, effective_n_jobs
 
-    # The kernels, NumPy and polars release the GIL, and threads need no copy of the corpus.
+    if holds_gil:
+        from dialact.processes import in_processes
+
+        items = list(items)
+        return in_processes(function, items, min(effective_n_jobs(jobs), max(len(items), 1)))
+    # The kernels release the GIL, and threads need no copy of the corpus.
     return Parallel(jobs, backend="threading", return_as="generator")(map(delayed(function), items))
 
 

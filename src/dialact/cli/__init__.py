@@ -1,5 +1,6 @@
 """The `dialact` command. Each command lives in its own module, which imports heavy libraries only when it runs."""
 
+import atexit
 import gc
 import os
 import sys
@@ -45,8 +46,9 @@ for _name, (_module, _summary) in COMMANDS.items():
 def main(arguments: list[str] | None = None) -> int:
     """Run a command. A user's mistake gives one message and status 2."""
     if arguments is None:
-        # Imports and models make many objects and few cycles, so frequent collections are wasted.
+        # Imports and models make many objects and few cycles, so collections are wasted, at exit too.
         gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         if isinstance(sys.stdout, TextIOWrapper):
             sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:

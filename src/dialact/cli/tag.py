@@ -44,7 +44,7 @@ def _run_job(job: "FolderJob", files: dict[Path, str], parallel: ParallelOptions
     from dialact.formats.source import counted, located
     from dialact.parallel import run
 
-    outcomes = list(run(job, job.tasks(files), **asdict(parallel)))
+    outcomes = list(run(job, job.tasks(files), **asdict(parallel), holds_gil=True))
     faults = [outcome.fault for outcome in outcomes if outcome.fault]
     n_kept = sum(outcome.was_done for outcome in outcomes)
     n_tagged = len(outcomes) - n_kept - len(faults)

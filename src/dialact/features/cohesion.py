@@ -105,7 +105,7 @@ def echo(frame: Frame) -> Values:
     last_start = np.maximum(last_start, frame.rows - REACH)
     # A word's first occurrence in a turn decides, and the entry before that one is its last before the turn.
     turns = found.packed - found.rows + own_start.take(found.rows)
-    before = turns.searchsorted(turns) - 1
+    before = np.maximum.accumulate(np.arange(len(turns)) * (turns != np.roll(turns, 1))) - 1
     repeated = (before >= 0) & (found.packed.take(before) >= found.packed - found.rows + last_start.take(found.rows))
     n_repeated, n_words = found.count(repeated), found.count()
     return _SHARES.pick((n_repeated > 0) * (1 + (2 * n_repeated >= n_words) + (n_repeated == n_words)))

@@ -31,15 +31,18 @@ if TYPE_CHECKING:
 
 BUILT_IN = Path(__file__).parent / "english.rules"
 _BATCH = 32_768
+_FEW_STEPS = 100
+"""Each step costs some Python time for each batch. With few, smaller batches pay, because they stay in the cache."""
 
 
 class UnfamiliarInput(UserWarning):
     """The input differs from the model's training data in a way that costs accuracy."""
 
 
-def batches(corpus: Corpus) -> Iterator[Corpus]:
+def batches(corpus: Corpus, shrink: int = 1) -> Iterator[Corpus]:
     """Runs of whole dialogues, small enough that the work on one stays in bounded memory."""
-    cuts = sorted({*corpus.starts.searchsorted(np.arange(0, len(corpus), _BATCH)).tolist(), corpus.n_dialogues})
+    firsts = corpus.starts.searchsorted(np.arange(0, len(corpus), _BATCH // shrink))
+    cuts = sorted({*firsts.tolist(), corpus.n_dialogues})
     if len(cuts) <= 2:
         yield corpus
     else:
@@ -111,7 +114,7 @@ class Model(Rulebook):
         """The acts as arrays. Takes the options of `tag`."""
         corpus, wanted = self.read(data), TagOptions(**options)
         model, parts, notices = self.for_corpus(corpus), list[Prediction](), list[str]()
-        for batch in batches(corpus):
+        for batch in batches(corpus, 4 if self.first_steps[-1] < _FEW_STEPS else 1):
             frame = model.frame(batch)
             if not parts:
                 notices += self.familiarity.notices(corpus, frame)
