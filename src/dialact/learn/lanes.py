@@ -78,6 +78,25 @@ def clip(typing: Any, lanes: Any, low: Any, high: Any) -> Any:
     return LANES(LANES, LANES, LANES), generate
 
 
+def _fold(combine: Callable[[Any, Any, Any], Any]) -> Any:
+    @intrinsic
+    def apply(typing: Any, lanes: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            (value,) = arguments
+            for distance in (4, 2, 1):
+                partners = ir.VectorType(ir.IntType(32), WIDTH)([i ^ distance for i in range(WIDTH)])
+                value = combine(builder, value, builder.shuffle_vector(value, value, partners))
+            return builder.extract_element(value, ir.IntType(32)(0))
+
+        return types.float32(LANES), generate
+
+    return apply
+
+
+summed = _fold(lambda builder, a, b: builder.fadd(a, b))
+largest = _fold(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
 @intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading the item at a flat index of any contiguous array into the cache. The index may be out of range."""

@@ -132,8 +132,8 @@ class Regression:
 
     def _epochs(self, rows: Ints, penalty: float) -> Iterator[tuple[Floats, Floats]]:
         """The weights and the optimiser's memory after each pass over `rows`. Both change in place."""
-        weights = np.zeros((len(self.instances), self.base.shape[1]), np.float32)
-        memory = np.zeros((len(weights), weights.shape[1] // WIDTH, 3, WIDTH), np.float32)
+        weights = _aligned_zeros(len(self.instances), self.base.shape[1])
+        memory = _aligned_zeros(len(weights), weights.shape[1] // WIDTH, 3, WIDTH)
         memory[:, :, kernels.RATE] = 1
         if self.fresh:
             prior = np.bincount(self.gold[rows], minlength=self.n_acts) + 1.0
@@ -224,6 +224,12 @@ class Regression:
         others = np.setdiff1d(np.arange(len(scores)), rows if folds else [], assume_unique=True)
         scores[others] = self.scores(fit.weights, others)
         return fit, scores
+
+
+def _aligned_zeros(*shape: int) -> Floats:
+    """An array that starts on a cache line, so that no lane lies across two."""
+    spare = np.zeros(math.prod(shape) + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][: math.prod(shape)].reshape(shape)
 
 
 def _merge_twins(weights: Floats) -> None:

@@ -5,11 +5,13 @@ Row `r` has the instances `ids[starts[r]:starts[r + 1]]`. Arrays by act are floa
 weights, the root of the summed squared gradients, and the relative learning rate.
 """
 
+from typing import Any
+
 import numpy as np
 
 from dialact.corpus import Floats, Ints
-from dialact.learn.compiled import kernel
-from dialact.learn.lanes import WIDTH, clip, load, prefetch, root, spread, store
+from dialact.learn.compiled import inline, kernel
+from dialact.learn.lanes import WIDTH, clip, largest, load, prefetch, root, spread, store, summed
 
 PULL, ROOT, RATE = range(3)
 NEGLIGIBLE = 0.004
@@ -28,16 +30,36 @@ def by_row(shape_starts: Ints, shape_ids: Ints, new_id: Ints, starts: Ints, ids:
         starts[row + 1] = n
 
 
+@inline
+def _sum_of(weights: Floats, ids: Ints, first: int, end: int, width: int, lane: int) -> Any:
+    """One lane of the weights of `ids[first:end]`. With two running sums, no addition waits for the one before it."""
+    even = odd = spread(0)
+    for i in range(first, end - 1, 2):
+        even = even + load(weights, ids[np.uint64(i)] * width + lane)
+        odd = odd + load(weights, ids[np.uint64(i + 1)] * width + lane)
+    if (end - first) & 1:
+        even = even + load(weights, ids[end - 1] * width + lane)
+    return even + odd
+
+
+@inline
+def _exp(lanes: Any) -> Any:
+    """For numbers up to 0, as the 64th power of a short series. Those under -24 count as -24."""
+    x = clip(lanes, spread(-24), spread(0)) * spread(1 / 64)
+    power = spread(1) + x * (spread(1) + x * (spread(1 / 2) + x * (spread(1 / 6) + x * spread(1 / 24))))
+    for _ in range(6):
+        power = power * power
+    return power
+
+
 @kernel
 def add_scores(rows: Ints, starts: Ints, ids: Ints, weights: Floats, scores: Floats) -> None:
     """Add the weights of `rows[i]` to `scores[i]`."""
     width = weights.shape[1]
     for r in range(len(rows)):
         for lane in range(0, width, WIDTH):
-            total = load(scores, r * width + lane)
-            for i in range(starts[rows[r]], starts[rows[r] + 1]):
-                total = total + load(weights, ids[i] * width + lane)
-            store(scores, r * width + lane, total)
+            total = _sum_of(weights, ids, starts[rows[r]], starts[rows[r] + 1], width, lane)
+            store(scores, r * width + lane, load(scores, r * width + lane) + total)
 
 
 @kernel
@@ -59,7 +81,8 @@ def descend(
         soon, later, latest = rows[min(r + 1, last)], rows[min(r + 2, last)], rows[min(r + 3, last)]
         prefetch(starts, latest)
         prefetch(gold, latest)
-        prefetch(base, later * width)
+        for at in range(0, width + 15, 16):
+            prefetch(base, latest * width + at)
         for i in range(starts[later], starts[later + 1] + 15, 16):
             prefetch(ids, i)
         for i in range(starts[soon], starts[soon + 1]):
@@ -70,32 +93,25 @@ def descend(
 
         first, end = starts[row], starts[row + 1]
         for lane in range(0, width, WIDTH):
-            total = load(base, row * width + lane)
-            for i in range(first, end):
-                total = total + load(weights, ids[i] * width + lane)
-            store(gradient, lane, total)
+            store(gradient, lane, load(base, row * width + lane) + _sum_of(weights, ids, first, end, width, lane))
         gradient[gold[row]] -= margin
-        top = gradient[0]
-        for act in range(width):
-            top = max(top, gradient[act])
-        mass = np.float32(0)
-        for act in range(width):
-            gradient[act] = np.exp(gradient[act] - top) if gradient[act] - top > -12 else 0
-            mass += gradient[act]
-        for act in range(width):
-            gradient[act] /= mass
-        gradient[gold[row]] -= 1
+        top, mass = gradient[0], spread(0)
+        for lane in range(0, width, WIDTH):
+            top = max(top, largest(load(gradient, lane)))
+        for lane in range(0, width, WIDTH):
+            odds = _exp(load(gradient, lane) - spread(top))
+            store(gradient, lane, odds)
+            mass = mass + odds
+        total = summed(mass)
+        gradient[gold[row]] -= total
 
         for lane in range(0, width, WIDTH):
-            matters = False
-            for act in range(lane, lane + WIDTH):
-                matters |= abs(gradient[act]) > NEGLIGIBLE
-            if not matters:
-                continue
-            step = load(gradient, lane)
+            step = load(gradient, lane) / spread(total)
             square = step * step
+            if largest(square) <= NEGLIGIBLE**2:
+                continue
             for i in range(first, end):
-                at = ids[i] * width + lane
+                at = ids[np.uint64(i)] * width + lane
                 rates, before = overall * load(memory, 3 * at + RATE * WIDTH), load(memory, 3 * at + ROOT * WIDTH)
                 after = root(before * before + square)
                 pull = load(memory, 3 * at) - step + (after - before) * load(weights, at) / rates
