@@ -10,6 +10,7 @@ import polars as pl
 from harness import DIALACT, parser, run, table, timed
 
 import dialact
+from dialact.formats import write_table
 
 USUAL = 10_000
 METHODS = ("weighted", "list", "committee")
@@ -137,15 +138,23 @@ def jobs(corpora: Path, scratch: Path) -> None:
         for name, arguments in {
             "`crossval` on ami, 4 folds": lambda _: ["crossval", corpora / "ami" / "train.csv", "--folds", "4"],
             "A committee on ami": lambda _: ["train", corpora / "ami" / "train.csv", "--method", "committee"],
-            "`tag` on 40 files of 50,000": lambda n: ["tag", folder, "-o", scratch / f"tagged{n}"],
+            "A committee on swda": lambda _: ["train", corpora / "swda" / "train.csv", "--method", "committee"],
+            **{
+                f"`tag` on {name}": lambda n, name=name: ["tag", scratch / name, "-o", scratch / f"{name} {n}"]
+                for name in folders
+            },
         }.items():
             one, two = (run([*DIALACT, *arguments(n), "--jobs", n])[0] for n in (1, 2))
             yield [name, one, two, f"{one / two:.2f}"]
 
-    folder = scratch / "folder"
-    folder.mkdir()
-    for i, part in enumerate(talk(corpora, 2_000_000).iter_slices(50_000)):
-        write(part, folder / f"{i}.csv")
+    folders = {
+        f"{n_files} {suffix} files of {n_rows:,}": (n_files, suffix, n_rows)
+        for n_files, suffix, n_rows in ((40, "csv", 50_000), (200, "csv", 50_000), (500, "xlsx", 500))
+    }
+    for name, (n_files, suffix, n_rows) in folders.items():
+        (scratch / name).mkdir()
+        for i, part in enumerate(talk(corpora, n_files * n_rows).iter_slices(n_rows)):
+            write_table(part, scratch / name / f"{i}.{suffix}")
     table("Two jobs", ["Work", "`--jobs 1`, s", "`--jobs 2`, s", "Times faster"], rows())
 
 
