@@ -57,10 +57,13 @@ def main(arguments: list[str] | None = None) -> int:
     except (DialactError, CycloptsError) as error:
         print(f"dialact: {error}", file=sys.stderr)
         return 2
-    except BrokenPipeError:
+    except OSError as error:
         # Python flushes standard output again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        if isinstance(error, BrokenPipeError):
+            return 141
+        print(f"dialact: {error}. Check the disk's free space and permissions, and run again.", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         return 130
     return 0
