@@ -106,9 +106,7 @@ def verbs(corpora: Path, scratch: Path) -> None:
                 "explain`, one row": lambda path, model=model: model.explain(path, [0]),
             }
             for name, work in {**works, **({"read`": dialact.read} if method == METHODS[-1] else {})}.items():
-                seconds = [
-                    timed(lambda work=work, path=path: work(path), 1 if "train" in name else 3)[0] for path in paths
-                ]
+                seconds = [timed(lambda work=work, path=path: work(path), 3)[0] for path in paths]
                 yield [
                     f"`{name}",
                     "" if work is dialact.read else method,

@@ -193,10 +193,10 @@ class PassRunner:
         at, patterns = self.matcher.match(View(state.frame, state.acts, state.names), state.rows)
         n_rows, n_acts = len(state.rows), len(state.names)
         # SciPy's product is several times faster, but setting it up costs as much as 10,000 cells, and importing it
-        # as much as 20 million.
+        # as much as 4 million.
         n_cells = len(at) * n_acts
         self._n_cells += n_cells
-        if n_cells < 10**4 or (self._n_cells < 2 * 10**7 and "scipy.sparse" not in sys.modules):
+        if n_cells < 10**4 or (self._n_cells < 4 * 10**6 and "scipy.sparse" not in sys.modules):
             cells = (at * n_acts)[:, None] + np.arange(n_acts)
             sums = np.bincount(cells.ravel(), self._weights.take(patterns, 0).ravel(), n_rows * n_acts)
             return sums.astype(np.float32).reshape(n_rows, n_acts)
