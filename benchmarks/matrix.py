@@ -1,5 +1,6 @@
 """Time and peak memory of every command and Python verb, on inputs of many shapes. HTTP routes are in web.py."""
 
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -132,17 +133,19 @@ def start_up(corpora: Path, scratch: Path) -> None:
 
 
 def jobs(corpora: Path, scratch: Path) -> None:
+    def seconds(arguments: list[object], n_jobs: int) -> float:
+        shutil.rmtree(scratch / "tagged", ignore_errors=True)
+        return run([*DIALACT, *arguments, "--jobs", n_jobs])[0]
+
     def rows() -> Iterator[list[object]]:
         for name, arguments in {
-            "`crossval` on ami, 4 folds": lambda _: ["crossval", corpora / "ami" / "train.csv", "--folds", "4"],
-            "A committee on ami": lambda _: ["train", corpora / "ami" / "train.csv", "--method", "committee"],
-            "A committee on swda": lambda _: ["train", corpora / "swda" / "train.csv", "--method", "committee"],
-            **{
-                f"`tag` on {name}": lambda n, name=name: ["tag", scratch / name, "-o", scratch / f"{name} {n}"]
-                for name in folders
-            },
+            "`crossval` on ami, 4 folds": ["crossval", corpora / "ami" / "train.csv", "--folds", "4"],
+            "A committee on ami": ["train", corpora / "ami" / "train.csv", "--method", "committee"],
+            "A committee on swda": ["train", corpora / "swda" / "train.csv", "--method", "committee"],
+            **{f"`tag` on {name}": ["tag", scratch / name, "-o", scratch / "tagged"] for name in folders},
         }.items():
-            one, two = (run([*DIALACT, *arguments(n), "--jobs", n])[0] for n in (1, 2))
+            turns = [[seconds(arguments, n) for n in (1, 2)] for _ in range(3)]
+            one, two = np.min(turns, 0).tolist()
             yield [name, one, two, f"{one / two:.2f}"]
 
     folders = {

@@ -1,16 +1,13 @@
 """How fast each reader is, beside the library under it, and whether its time grows linearly.
 
-    python benchmarks/reading.py [--workbooks FOLDER] [--stream]
+    python benchmarks/reading.py [--workbooks FOLDER]
 
-The files are generated. --workbooks takes real ones instead, such as TalkMoves' `Subset 1`. --stream also tags ten
-million utterances and reports the peak memory.
+The files are generated. --workbooks takes real ones instead, such as TalkMoves' `Subset 1`.
 """
 
 import argparse
 import json
 import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -124,27 +121,9 @@ def compare(title: str, path: Path, peer: str, alone: Callable[[], object], limi
     print(f"{title}: {ours:.3f} s, {peer} alone {theirs:.3f} s: {ours / theirs:.1f} times (target: {limit})")
 
 
-def stream(folder: Path) -> None:
-    (folder / "model.rules").write_text(
-        "da:_>inform.\nda:_>question <- u_mem:'?'@[0].\nda:_>accept <- da:question@[-1].\n"
-    )
-    for name, write in (("large.csv", pl.DataFrame.write_csv), ("large.jsonl", pl.DataFrame.write_ndjson)):
-        write(dialogues(10_000_000), folder / name)
-        # A small process in between, because a child's peak memory starts at its parent's.
-        launch = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.executable, sys.argv[1:]), 0)[2].ru_maxrss)"
-        command = [sys.executable, "-m", "dialact", "tag", name, "-m", "model.rules", "-o", f"coded-{name}"]
-        start = time.perf_counter()
-        peak = subprocess.check_output([sys.executable, "-c", launch, *command], cwd=folder)
-        megabytes = int(peak) >> (20 if sys.platform == "darwin" else 10)
-        print(f"tag {name}, 10 million utterances: {time.perf_counter() - start:.0f} s, {megabytes} MB (target: 1,000)")
-        (folder / name).unlink()
-        (folder / f"coded-{name}").unlink()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--workbooks", type=Path)
-    parser.add_argument("--stream", action="store_true")
     arguments = parser.parse_args()
     print(f"{os.cpu_count()} cores, polars {pl.__version__}")
     with tempfile.TemporaryDirectory() as name:
@@ -165,8 +144,6 @@ def main() -> None:
         for small, large in zip(every_format(folder / "small", USUAL), every_format(folder / "large", 10 * USUAL)):
             usual, tenfold = best_times(*(lambda path=path: dialact.read(path) for path in (small, large)), repeats=3)
             print(f"{small.name:16}{usual * 1000:11.1f} ms{tenfold * 1000:11.1f} ms{tenfold / usual:9.1f}")
-        if arguments.stream:
-            stream(folder)
 
 
 if __name__ == "__main__":
