@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from io import BytesIO, StringIO
@@ -87,20 +88,21 @@ def _opened(data: bytes | Path) -> AbstractContextManager[BinaryIO]:
 
 def _plain_grid(data: bytes | Path, layout: Layout) -> pl.DataFrame | None:
     """The cells of regular UTF-8, at polars's speed. None for anything else."""
-    with _opened(data) as file:
+    with _opened(data) as file, ThreadPoolExecutor(1) as beside:
         top = file.read(_SAMPLE)
         is_too_wide = top.partition(b"\n")[0].count(layout.separator.encode()) > MAX_COLUMNS
         if layout.is_spaced or is_too_wide or re.search(rb"\0|\r[^\n]|```", top[:1024]):
             return None
         file.seek(0)
-        has_text_after_quote, n_lines = _quoting(file, layout.separator)
-    # polars would drop the quotes of "so" and "so".
-    if has_text_after_quote:
-        return None
-    try:
+        quoting = beside.submit(_quoting, file, layout.separator)
         origin = data.absolute() if isinstance(data, Path) else data
-        grid = pl.read_csv(origin, has_header=False, infer_schema=False, separator=layout.separator, glob=False)
-    except (pl.exceptions.PolarsError, OSError, UnicodeError):
+        try:
+            grid = pl.read_csv(origin, has_header=False, infer_schema=False, separator=layout.separator, glob=False)
+        except (pl.exceptions.PolarsError, OSError, UnicodeError):
+            return None
+        has_text_after_quote, n_lines = quoting.result()
+    # polars drops the quotes of "so" and "so".
+    if has_text_after_quote:
         return None
     # It also takes two stray quotes for one pair.
     columns = grid.get_columns() if n_lines != grid.height else []
