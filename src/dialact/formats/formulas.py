@@ -34,4 +34,5 @@ def escape(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def unescape(table: pl.DataFrame) -> pl.DataFrame:
-    return _changed(table, pl.col(pl.String).str.starts_with("'"), escaping=False)
+    cells = pl.col(pl.String)  # The comparison finds a leading apostrophe faster than starts_with does.
+    return _changed(table, (cells >= "'") & (cells < "("), escaping=False)
