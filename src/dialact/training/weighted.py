@@ -27,6 +27,8 @@ _LATER_SHARE = 0.12
 """The share of `max_rules` that each later pass may use."""
 _MIN_TO_TUNE = 30
 _UNTUNED = Setting(0.75, 12)
+_MODESTY = 0.98
+"""Cross-validation on six corpora found the calibrated scores a little too sure on each. This removes the mean gap."""
 _BALANCE = 0.5
 """Balancing raises an act's odds by this power of its rarity."""
 
@@ -109,6 +111,7 @@ def learn_passes(
         drafts.append(draft)
         if coded.sum() >= _MIN_TO_TUNE:
             scale = np.float32(calibrate(scores[coded], problem.gold[coded])[0])
+            scale *= np.float32(_MODESTY if number == len(passes) - 1 else 1)
             drafts, scores = [replace(draft, weights=draft.weights * scale) for draft in drafts], scores * scale
         acts = scores.argmax(1)
     learned = [draft.finished(problem.acts) for draft in drafts]
