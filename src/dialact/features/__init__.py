@@ -4,7 +4,7 @@ from dialact.features import acts, cohesion, grammar, own, shape, signals, turns
 from dialact.features.acts import ActReader
 from dialact.features.frame import REACH, Frame, Values
 from dialact.features.lexicon import Lexicon
-from dialact.features.registry import FEATURES, Feature, Utterance, lookup, register_feature, wording
+from dialact.features.registry import FEATURES, Feature, Utterance, lookup, needs_of, register_feature, wording
 
 __all__ = [
     "FEATURES",
@@ -19,6 +19,7 @@ __all__ = [
     "cohesion",
     "grammar",
     "lookup",
+    "needs_of",
     "own",
     "register_feature",
     "shape",

@@ -70,6 +70,11 @@ def lookup(name: str) -> Feature:
     return Feature(name, f'has {name} "{{}}"', extract, quotes=True)
 
 
+def needs_of(names: Iterable[str]) -> frozenset[str]:
+    """The fields of the lexicon that these features read."""
+    return frozenset(part for name in set(names) for part in lookup(name).needs)
+
+
 def static_values(frame: Frame, name: str) -> Values:
     return frame.remember(name, lambda: lookup(name).extract(frame))  # type: ignore[misc]
 

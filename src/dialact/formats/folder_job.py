@@ -103,7 +103,7 @@ class FolderJob:
         except OutputError:
             raise
         except DialactError as fault:
-            # The earlier output is from another version of a file that can no longer be read.
+            # The input is unreadable, so an unedited output holds codes for other content.
             if out.is_file() and _hash([out]) == task.receipt.made:
                 out.unlink()
             return Outcome(task.name, fault=str(fault))

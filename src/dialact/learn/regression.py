@@ -158,10 +158,13 @@ class Regression:
 
     def fit(self, rows: Ints, setting: Setting) -> Fit:
         """With `max_rules`, the instances of least effect go in rounds, and the rest are fitted again each time."""
-        fit = self._fit_all(rows, setting if self.max_rules is None else setting._replace(n_epochs=_MIN_EPOCHS))
-        if self.max_rules is not None and np.count_nonzero(fit.effects) <= self.max_rules:
+        if self.max_rules is None:
+            return self._fit_all(rows, setting)
+        # The first fit can be short, unless it is small enough to be the last.
+        fit = self._fit_all(rows, setting._replace(n_epochs=_MIN_EPOCHS))
+        if setting.n_epochs != _MIN_EPOCHS and np.count_nonzero(fit.effects) <= self.max_rules:
             fit = self._fit_all(rows, setting)
-        while self.max_rules is not None and (n_used := np.count_nonzero(fit.effects)) > self.max_rules:
+        while (n_used := np.count_nonzero(fit.effects)) > self.max_rules:
             n_kept = self.max_rules if n_used < 3 * self.max_rules + 3 else max(2 * self.max_rules, n_used // _SHRINK)
             # A round that only picks the next one's instances can be short.
             refit = _REFIT if n_kept == self.max_rules else _REFIT._replace(n_epochs=2)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from dialact.corpus import Floats, Ints
-from dialact.features import Frame, Lexicon, lookup
+from dialact.features import Frame, Lexicon, needs_of
 from dialact.model.confidence import table_of
 from dialact.model.stages import ListRunner, Pass, PassRunner, Stage, State, acts_named
 from dialact.rules import AnyRule, Condition, Counts
@@ -79,7 +79,7 @@ class Rulebook:
     @cached_property
     def needs(self) -> frozenset[str]:
         """The fields of the lexicon that some rule reads."""
-        return frozenset(part for name in {c.feature for c in self.conditions} for part in lookup(name).needs)
+        return needs_of(c.feature for c in self.conditions)
 
     def beliefs_of(self, deciders: Sequence[tuple[str, Counts | None]]) -> Floats:
         n_cues = len(self.lexicon.signals) if "signals" in self.needs else 0

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dialact.features import Lexicon, lookup
+from dialact.features import Lexicon, needs_of
 from dialact.features.lexicon import read_language, read_word_lists
 from dialact.options.training import TrainOptions
 from dialact.rules import Template
@@ -19,7 +19,7 @@ _MIN_CUE_COUNT = 3
 def fit_lexicon(problem: Problem, templates: Sequence[Template], options: TrainOptions, kept: Lexicon) -> Lexicon:
     """The parts that `kept` has stay as they are, because existing rules read them."""
     frame, private = problem.frame, problem.private
-    needs = {part for name in {c.feature for t in templates for c in t.conditions} for part in lookup(name).needs}
+    needs = needs_of(c.feature for t in templates for c in t.conditions)
     grammar, built_in = read_language(options.language)
     proposed = associations.propose_classes(frame, private) if "proposed" in options.classes else {}
     classes = {**proposed, **built_in, **kept.classes}
