@@ -13,7 +13,7 @@ from dialact.learn.weights.regression import (
     calibrate,
     padded,
 )
-from dialact.rulebook.confidence import softmax
+from dialact.metrics.odds import softmax
 
 
 @pytest.mark.parametrize("n_acts", [3, 11])

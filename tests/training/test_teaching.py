@@ -11,7 +11,7 @@ from dialact.corpus import Corpus
 from dialact.features import FeatureFrame, Lexicon
 from dialact.learn.monitor import Monitor
 from dialact.options.training import TrainOptions
-from dialact.training.teaching import Course, course, kernel, teacher
+from dialact.training.teaching import Course, course, embedding, kernel, teacher
 
 
 def uncoded_from(corpus, row):
@@ -98,6 +98,42 @@ def test_a_few_lines_of_one_kind_give_no_high_confidence(calls, held_out_calls, 
     assert model.predict(held_out_calls).confidence.mean() < 0.65
 
 
+@pytest.mark.parametrize("method", ["weighted", "list", "committee"])
+def test_a_single_act_so_far_gives_no_certainty(calls, held_out_calls, method):
+    lines = calls.table.filter(pl.col("act") == "greet")[:6]
+    model = dialact.Model.from_text(dialact.train(Corpus(lines, np.array([0, 6])), method=method).to_text())
+    assert 0.5 < model.predict(held_out_calls).confidence.max() < 0.65
+    assert model.live().add("Hello.").confidence == model.explain(held_out_calls, [0])[0].confidence < 0.65
+
+
+def test_a_taught_list_is_about_as_sure_as_it_is_right(real_corpora):
+    study, dev = (dialact.read(real_corpora / "maptask" / f"{name}.csv") for name in ("train", "dev"))
+    model = dialact.train(
+        uncoded_from(study.select([0, 1]), 300), unlabelled=study.select(np.arange(2, 25)), method="list"
+    )
+    assert "taught" in model.training and model.evaluate(dev).ece < 0.1
+
+
+def test_the_embedding_finds_what_neighbours_depend_on_among_louder_noise():
+    random, n = np.random.default_rng(0), 3000
+    acts = (random.random(n) < 0.85).cumsum() % 2  # They mostly alternate.
+    vectors = (random.normal(size=(n, 30)) * np.linspace(0.2, 1, 30)).astype(np.float32)
+    vectors[:, 0] += acts
+    frame = FeatureFrame([""] * n, ["a"] * n, np.array([0, n]), Lexicon(), (np.zeros(n), np.zeros(n)))
+    found = embedding.contextual(frame, vectors, frame.rows)
+    assert abs(np.corrcoef(found[:, 0], acts)[0, 1]) > 0.8 and np.isclose(np.square(found).sum(1).mean(), 1)
+
+
+def test_beside_examples_the_same_words_look_the_same_in_any_context(calls):
+    lines = uncoded_from(with_text(calls.select([0]), pl.lit("Okay, that is what we have.")), 0)
+    frame = FeatureFrame.of(lines, Lexicon())
+    for n_examples in (0, 5):
+        [roots] = (
+            v for v, w in kernel.Kernel.of(lines, frame, None, frame.rows, n_examples).views if w is kernel._ROOTS
+        )
+        assert np.allclose(roots, roots[0], atol=0.02) == bool(n_examples)
+
+
 def test_context_rows_and_uncoded_roles_get_no_label(calls):
     is_caller = (calls.table["speaker"] == "caller").to_numpy()
     by_role = uncoded_from(calls.with_acts(calls.table["act"].set(pl.Series(is_caller), None)), 120)
@@ -153,8 +189,8 @@ def test_a_teacher_says_that_it_needs_uncoded_lines(calls):
 
 def test_the_kernel_equals_a_slow_one(calls):
     lines, random = calls.select(np.arange(2)), np.random.default_rng(0)
-    frame, has_context = FeatureFrame.of(lines, Lexicon()), np.ones(len(lines), bool)
-    fast = kernel.Kernel.of(lines, frame, random.normal(size=(len(lines), 8)), has_context)
+    frame = FeatureFrame.of(lines, Lexicon())
+    fast = kernel.Kernel.of(lines, frame, random.normal(size=(len(lines), 8)), frame.rows, 0)
     views = [(v if isinstance(v, np.ndarray) else v.toarray(), weights) for v, weights in fast.views]
     setting, speakers, dialogues = fast.setting.toarray(), frame.speakers, [*frame.dialogues, -1]
 

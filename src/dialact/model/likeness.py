@@ -28,10 +28,13 @@ def _built_in() -> Model:
     return load()
 
 
-def built_in_vectors(corpus: Corpus, frame: FeatureFrame) -> Floats:
-    """The roots of the built-in model's probabilities, which are vectors of length 1."""
+def built_in_vectors(corpus: Corpus, frame: FeatureFrame, is_alone: bool = False) -> Floats:
+    """The roots of the built-in model's probabilities, which are vectors of length 1. `is_alone` hides all context."""
     model = _built_in()
-    seen = model.frame(corpus) if frame.lexicon.keep_case else frame.with_lexicon(model.lexicon)
+    if is_alone:
+        seen = model.frame(Corpus(corpus.table, np.arange(len(corpus) + 1)))
+    else:
+        seen = model.frame(corpus) if frame.lexicon.keep_case else frame.with_lexicon(model.lexicon)
     return np.sqrt(model.run(seen).belief)
 
 

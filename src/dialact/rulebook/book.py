@@ -15,12 +15,12 @@ from dialact.features import FeatureFrame, Lexicon, needs_of, wording
 from dialact.features.cue_table import RANKED, cue_wording
 from dialact.features.frame import factorise
 from dialact.formats.labels import counts_of, label_key, mapped_acts, merge_labels, renamed, respell
+from dialact.metrics.odds import logit, sigmoid
 from dialact.rulebook.codes import by_code, chosen_sets, negation
-from dialact.rulebook.confidence import rule_probabilities
+from dialact.rulebook.confidence import rule_probabilities, towards_even_odds
 from dialact.rulebook.scheme import renamed_acts
 from dialact.rulebook.stage import Runner, Stage
 from dialact.rulebook.stages import Pass, RuleList, Threshold
-from dialact.rulebook.stages.threshold import logit, sigmoid
 from dialact.rulebook.stages.weighted_pass import PassRunner
 from dialact.rulebook.state import NO_ACT, State
 from dialact.rulebook.uncoded_roles import Uncoded, uncoded_rows
@@ -122,9 +122,8 @@ class Rulebook:
 
     def beliefs_of(self, deciders: Sequence[tuple[str, Counts | None]]) -> Floats:
         n_cues = len(self.lexicon.signals) if "signals" in self.needs else 0
-        return rule_probabilities(
-            deciders, self.acts, self.prior, min(n_cues / max(sum(self.act_counts.values()), 1), 0.5)
-        )
+        cue_rate = min(n_cues / max(sum(self.act_counts.values()), 1), 0.5)
+        return rule_probabilities(deciders, self.acts, self.prior, cue_rate, "taught" in self.training)
 
     @cached_property
     def runners(self) -> list[Runner]:
@@ -179,6 +178,8 @@ class Rulebook:
         for number, (runner, step) in enumerate(zip(self.runners, self.first_steps)):
             yield number
             runner.run(state, step)
+        if len(self.acts) == 1 and (n := sum(self.act_counts.values())):  # The rest is for acts that are not yet coded.
+            state.known_belief = np.full_like(state.belief, towards_even_odds(1, n))
 
     def run(self, frame: FeatureFrame, acts: Ints | None = None) -> State:
         """Run every stage, from `acts` if they are given."""

@@ -1,4 +1,4 @@
-"""Probabilities of acts, from summed weights and from a rule's counts."""
+"""Probabilities of acts, from a rule's counts."""
 
 from collections.abc import Sequence
 
@@ -14,23 +14,23 @@ PRIOR_STRENGTH, PRIOR_MEAN = 20.0, 0.4
 """The Beta prior of a rule's precision."""
 OPTIMISM = 1.2
 """Correct training utterances that each rule of a list gains by chance, anywhere in the list."""
+_EVEN_ODDS_PRIOR = 25
 
 
-def softmax(scores: Floats) -> Floats:
-    # argmax and einsum are several times faster than max and sum along a short axis.
-    odds = scores - scores[np.arange(len(scores)), scores.argmax(1)][:, None]
-    np.exp(odds, out=odds)
-    odds /= np.einsum("ij->i", odds)[:, None]
-    return odds
+def towards_even_odds(confidence: float, n_codes: int) -> float:
+    """A confidence that rests on so many codes, under a Beta prior."""
+    return (n_codes * confidence + _EVEN_ODDS_PRIOR / 2) / (n_codes + _EVEN_ODDS_PRIOR)
 
 
 def rule_probabilities(
-    deciders: Sequence[tuple[str, Counts | None]], names: Sequence[str], prior: Floats, cue_rate: float
-) -> Floats:
+    deciders: Sequence[tuple[str, Counts | None]], names: Sequence[str], prior: Floats, cue_rate: float,
+    is_taught: bool = False,
+) -> Floats:  # fmt: skip
     """For each (act, counts) of a rule, the probabilities of an utterance that it was the last to change.
 
     A rule without counts gives its act even odds. Cues were fitted to the same utterances as the counts, and the odds
     of an error on new ones are higher by about `cue_rate`, the number of cues for each training utterance.
+    A taught list was fitted to far more lines than the coded ones that it counts, so its counts do not flatter it.
     """
     id_of = {act: i for i, act in enumerate(names)}
     seen = np.zeros((len(deciders), len(names)))
@@ -42,9 +42,11 @@ def rule_probabilities(
                     seen[i, id_of[act]] = n
             totals[i] = max(counts.n_decided, seen[i].sum())
     targets = np.arange(len(deciders)), np.array([id_of[act] for act, _ in deciders], np.intp)
-    right = (np.maximum(seen[targets] - DISCOUNT, 0) + PRIOR_STRENGTH * PRIOR_MEAN) / (totals + PRIOR_STRENGTH)
-    right *= 1 - min(OPTIMISM * np.count_nonzero(totals) / max(totals.sum(), 1), 0.2)
-    right /= 1 + cue_rate * (1 - right)
+    n_right = seen[targets] if is_taught else np.maximum(seen[targets] - DISCOUNT, 0)
+    right = (n_right + PRIOR_STRENGTH * PRIOR_MEAN) / (totals + PRIOR_STRENGTH)
+    if not is_taught:
+        right *= 1 - min(OPTIMISM * np.count_nonzero(totals) / max(totals.sum(), 1), 0.2)
+        right /= 1 + cue_rate * (1 - right)
     right[[counts is None for _, counts in deciders]] = 0.5
 
     others = seen + np.outer(totals - seen.sum(1) + PRIOR_STRENGTH, prior)

@@ -10,8 +10,8 @@ import numpy as np
 from dialact.corpus import joined
 from dialact.errors import DialactError
 from dialact.features import FeatureFrame, lookup
+from dialact.metrics.odds import softmax
 from dialact.rulebook.book import Rulebook
-from dialact.rulebook.confidence import softmax
 from dialact.rulebook.state import SCALE, State
 from dialact.rulebook.uncoded_roles import SPEAKER, is_uncoded
 

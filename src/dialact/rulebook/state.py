@@ -8,7 +8,7 @@ import numpy as np
 
 from dialact.corpus import Floats, Ints
 from dialact.features import ActReader, FeatureFrame
-from dialact.rulebook.confidence import softmax
+from dialact.metrics.odds import softmax
 
 NO_ACT = ""
 """The act that utterances start with when a model names no initial act."""

@@ -17,7 +17,7 @@ import polars as pl
 from dialact.corpus import Corpus, Floats, Ints, joined
 from dialact.features import FeatureFrame, Lexicon
 from dialact.features.keys import Keys
-from dialact.rulebook.confidence import softmax
+from dialact.metrics.odds import softmax
 from dialact.study.interpolation import Interpolated, joint
 from dialact.training.folds import tuning_folds
 

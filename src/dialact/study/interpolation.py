@@ -6,6 +6,7 @@ import numpy as np
 
 from dialact.corpus import Floats, Ints
 from dialact.features.keys import STEP, Keys, KeyTable
+from dialact.metrics.odds import sigmoid
 
 _N_BUCKETS = 24
 _N_ITERATIONS = 25
@@ -73,7 +74,7 @@ class Interpolated:
             direction = np.sign(self._reestimated(deleted) - self.weights)
             steps *= np.where(direction * last < 0, 0.5, 1.2)
             log_odds, last = log_odds + direction * np.minimum(steps, 1), direction
-            self.weights[:, 1:] = 1 / (1 + np.exp(-log_odds[:, 1:]))
+            self.weights[:, 1:] = sigmoid(log_odds[:, 1:])
 
     def _mixtures(self, estimates: Sequence[tuple[Floats, Ints]]) -> list[Floats]:
         mixtures = [np.full(len(estimates[0][0]), self._uniform)]

@@ -12,12 +12,12 @@ from dialact.corpus import NO_CODE, Bools, Corpus, Floats, Ints
 from dialact.errors import DialactError
 from dialact.learn.monitor import Monitor
 from dialact.learn.weights.one_vs_rest import OneVsRest, best_thresholds, platt
+from dialact.metrics.odds import logit, sigmoid
 from dialact.model import Model
 from dialact.options.training import TrainOptions, flag
 from dialact.rulebook.book import Rulebook
 from dialact.rulebook.codes import chosen_sets, negation
 from dialact.rulebook.stages import Pass, Threshold
-from dialact.rulebook.stages.threshold import logit, sigmoid
 from dialact.rules import Template, WeightedRule
 from dialact.training import recipes
 from dialact.training.encoder_stage import Blend

@@ -11,6 +11,7 @@ from dialact.learn.lanes import WIDTH
 from dialact.learn.weights import weight_kernels as kernels
 from dialact.learn.weights.pruning import Fit, is_few, needed_share, rounds
 from dialact.learn.weights.regression import FROZEN, MAX_CELLS, aligned_zeros, gather, merge_twins, padded
+from dialact.metrics.odds import sigmoid
 
 # These were set by cross-validation on CaSiNo's training and development data.
 _RATE, _L1, _MARGIN, _EPOCHS, _MIN_EPOCHS = 0.05, 2.0, 1.0, 8, 3
@@ -79,9 +80,7 @@ class OneVsRest:
         return self._descend(rows, self._rates(rows), _L1 * min(len(rows) / 200, 1))
 
     def _loss(self, weights: Floats, held: Ints) -> float:
-        scores, truth = self.scores(weights, held), self.targets[held, : self.n_codes] > 0.5
-        slopes, shifts = platt(scores, truth)
-        return float(np.logaddexp(0, (slopes * scores + shifts) * (1 - 2 * truth)).sum(1).mean())
+        return calibrated_loss(self.scores(weights, held), self.targets[held, : self.n_codes] > 0.5)
 
     def _lean_fit(self, rows: Ints, share: float | None, held: Ints) -> tuple[Fit, float]:
         if is_few(self.max_weights, int(self.counts.max(initial=0))):
@@ -132,7 +131,7 @@ def platt(scores: Floats, truth: Bools) -> tuple[Floats, Floats]:
     x, start = x - centre, np.stack([np.ones_like(centre), centre], 1)
     fitted = start.copy()
     for _ in range(25):
-        chances = 1 / (1 + np.exp(-np.clip(fitted[:, 0] * x + fitted[:, 1], -30, 30)))
+        chances = sigmoid(fitted[:, 0] * x + fitted[:, 1])
         errors, spread = chances - truth, chances * (1 - chances)
         gradient = np.stack([(errors * x).sum(0), errors.sum(0)], 1) + precision * (fitted - start)
         cross = (spread * x).sum(0)
@@ -143,6 +142,12 @@ def platt(scores: Floats, truth: Bools) -> tuple[Floats, Floats]:
             break
     slopes = np.maximum(fitted[:, 0], 0.05)
     return slopes, fitted[:, 1] - slopes * centre
+
+
+def calibrated_loss(scores: Floats, truth: Bools) -> float:
+    """A row's mean log loss, over all its codes, after Platt scaling."""
+    slopes, shifts = platt(scores, truth)
+    return float(np.logaddexp(0, (slopes * scores + shifts) * (1 - 2 * truth)).sum(1).mean())
 
 
 def best_thresholds(chances: Floats, truth: Bools) -> Floats:

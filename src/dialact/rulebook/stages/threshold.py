@@ -6,19 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dialact.corpus import Floats, Ints
+from dialact.corpus import Ints
+from dialact.metrics.odds import logit, sigmoid
 from dialact.rulebook.stage import NO_FIRINGS, Book, Firings, Runner, Section, Stage
 from dialact.rulebook.state import State
 from dialact.rules import AnyRule
-
-
-def sigmoid(scores: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(scores, -30, 30)))
-
-
-def logit(chances: Floats) -> Floats:
-    chances = np.clip(chances.astype(np.float64), 1e-6, 1 - 1e-6)
-    return np.log(chances / (1 - chances))
 
 
 @dataclass(frozen=True)

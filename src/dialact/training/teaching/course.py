@@ -179,7 +179,8 @@ class Course:
             monitor.report(f"Labelling {len(uncoded):,} uncoded lines")
             # How a sum is shared among threads changes its last digits.
             with one_blas_thread():
-                kernel = Kernel.of(corpus, data.frame, encoded, data.frame.rows < len(corpus) - len(example_rows))
+                spoken = np.union1d(uncoded, (data.gold >= 0).nonzero()[0])
+                kernel = Kernel.of(corpus, data.frame, encoded, spoken, len(example_rows))
                 verdict = teach(replace(data, gold=gold), kernel, truth, folds, uncoded, start, options)
             must_help = options.method == "weighted" and not options.teacher and corpus.n_labelled >= MIN_CODED
             if verdict.gain >= _MIN_GAIN or not must_help:

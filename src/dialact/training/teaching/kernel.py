@@ -10,8 +10,11 @@ from scipy import sparse
 from dialact.corpus import Bools, Corpus, Floats, Ints
 from dialact.features import FeatureFrame
 from dialact.model.likeness import FORM, WORDS, built_in_vectors, feature_vectors, is_english
+from dialact.training.teaching.embedding import contextual
 
 _BLOCK = 512
+_MIN_SPOKEN = 500
+"""On fewer lines, CCA finds chance correlations."""
 _PLACE = ("s_change", "u_echo", "dialogue_position")
 
 
@@ -24,9 +27,11 @@ class Weights(NamedTuple):
 
 
 # These were set on the uncoded rest of draws from the training data of five corpora.
-_FORM, _WORDS = Weights(1.5, 0, 0.1, 0.1), Weights(1, 0, 0.2)
+_FORM, _WORDS, _PUNCTUATION = Weights(1.5, 0, 0.1, 0.1), Weights(1, 0, 0.2), Weights(1.2)
 _ROOTS, _LOG_ODDS = Weights(0, 2, 0.45, 0.025), Weights(0.2, 2, 0.05, 0.025)
 _ENCODED = Weights(5, 3, 0.4, 0.8)
+_CONTEXTUAL = Weights(1, 6, 0.7, 0.7), Weights(0.3, 2, 0.7, 0.7)
+"""For coded lines, and for examples."""
 _SETTING, _SAME_SPEAKER = 0.2, 0.15
 
 
@@ -60,24 +65,36 @@ class Kernel:
     setting: Any
     has_context: Bools
     """A codebook's example has no speaker, place or neighbours."""
+    is_for_examples: bool
+    """Examples outnumber coded lines, so the built-in model sees every line as it sees them: alone."""
 
     @classmethod
-    def of(cls, corpus: Corpus, frame: FeatureFrame, encoded: Floats | None, has_context: Bools) -> "Kernel":
+    def of(cls, corpus: Corpus, frame: FeatureFrame, encoded: Floats | None, spoken: Ints, n_examples: int) -> "Kernel":
+        """`spoken` are the rows that it will compare, other than a codebook's examples."""
+
+        is_for_examples = n_examples > corpus.n_labelled
+
         def views() -> Iterator[tuple[Any, Weights]]:
+            dense = []
             yield feature_vectors(frame, FORM), _FORM
             yield feature_vectors(frame, WORDS), _WORDS
+            yield feature_vectors(frame, ["u_punct"]), _PUNCTUATION
             if frame.columns:
                 yield feature_vectors(frame, list(frame.columns)), _WORDS
             if is_english(frame):
-                roots = built_in_vectors(corpus, frame)
+                dense.append(roots := built_in_vectors(corpus, frame, is_for_examples))
                 logs = np.log(roots**2 + np.float32(1e-4))
                 yield roots * np.float32(2**0.5), _ROOTS
                 yield _standardised(logs - logs.mean(1, keepdims=True)), _LOG_ODDS
             if encoded is not None:
                 vectors = _standardised(encoded)
-                yield vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6), _ENCODED
+                dense.append(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-6))
+                if len(spoken) >= _MIN_SPOKEN:
+                    yield contextual(frame, np.hstack(dense), spoken), _CONTEXTUAL[is_for_examples]
+                yield dense[-1], _ENCODED
 
-        return cls(frame, list(views()), feature_vectors(frame, _PLACE, 0), has_context)
+        has_context = np.isin(frame.rows, spoken)
+        return cls(frame, list(views()), feature_vectors(frame, _PLACE, 0), has_context, is_for_examples)
 
     @property
     def has_encoder(self) -> bool:

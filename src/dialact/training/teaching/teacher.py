@@ -11,11 +11,10 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, solve
 
 from dialact.corpus import Floats, Ints
-from dialact.learn.weights.one_vs_rest import OneVsRest, best_thresholds, platt
+from dialact.learn.weights.one_vs_rest import OneVsRest, best_thresholds, calibrated_loss, platt
 from dialact.learn.weights.regression import FIRST_PASS, Hyperparameters, Regression, calibrate
+from dialact.metrics.odds import logit, sigmoid, softmax
 from dialact.options.training import TrainOptions
-from dialact.rulebook.confidence import softmax
-from dialact.rulebook.stages.threshold import logit, sigmoid
 from dialact.training.problem import TrainingData
 from dialact.training.teaching.kernel import Kernel, blocks
 from dialact.training.template_sets import reads_acts, templates_for
@@ -23,17 +22,16 @@ from dialact.training.weighted import index_of
 
 MAX_KERNEL_ROWS = 4000
 """The time grows with the cube of this. Further coded lines reach the teacher through its weighted rules."""
-_RIDGE = 0.22
+_RIDGE = 0.27
 """As a share of a line's likeness to itself."""
 _GAIN, _CODE_GAIN = 6.0, 2.0
 """These bring ridge regression's estimates to the scale of log odds."""
-_RULES_SHARES, _CLEARLY = (0.25, 0.5, 0.75), 0.95
+_RULES_SHARES, _CLEARLY = (0.1, 0.4, 0.7), 0.95
 """Held-out losses of a few lines are noisy, so the first share stays unless another cuts the loss to this part."""
-_BESIDE_EXAMPLES = 0.1
 _RULES = Hyperparameters(1.5, 6)
-_RARITY = 0.25
+_RARITY = 0.4
 """Taking the likeliest act leaves rare ones rarer still. This power of an act's rarity makes up for it."""
-_N_SAMPLED, _ROUNDS, _SHARPEN, _OWN_SHARE = 800, 3, 2.5, 0.6
+_N_SAMPLED, _ROUNDS, _SHARPEN, _OWN_SHARE = 800, 4, 4.0, 0.6
 """Of self-training, which helps an encoder with a codebook, and adds nothing to a few hundred coded lines."""
 
 
@@ -97,10 +95,7 @@ def _rule_scores(
 
 def _loss(scores: Floats, truth: Floats, several: bool) -> float:
     """The log loss after calibration."""
-    if not several:
-        return calibrate(scores, truth.argmax(1))[1]
-    slopes, shifts = platt(scores, truth > 0)
-    return float(np.logaddexp(0, (slopes * scores + shifts) * (1 - 2 * truth)).mean())
+    return calibrated_loss(scores, truth > 0) if several else calibrate(scores, truth.argmax(1))[1]
 
 
 @dataclass(frozen=True)
@@ -120,7 +115,7 @@ def teach(
     fits, held = [*(np.setdiff1d(known, fold) for fold in folds), known], np.concatenate([*folds, known[:0]])
     rows, bounds = np.concatenate([held, uncoded]), np.cumsum([0, *map(len, folds)])
     by_ridge = _ridge_scores(kernel, truth, fits, rows, several)
-    if not several and kernel.has_encoder and 2 * data.corpus.n_labelled < len(known) < MAX_KERNEL_ROWS:
+    if not several and kernel.has_encoder and kernel.is_for_examples and len(known) < MAX_KERNEL_ROWS:
         by_ridge = _self_trained(kernel, truth, fits, rows, by_ridge, len(held))
     by_rules = _rule_scores(data, truth, fits, rows, start, options)
 
@@ -131,16 +126,17 @@ def teach(
         return np.concatenate([scores[a:b] for scores, a, b in zip(mixed(share), bounds, bounds[1:])])
 
     losses = {share: _loss(held_out(share), truth[held], several) for share in (*_RULES_SHARES, 1) if folds}
-    # Rules judged on a codebook's examples look better than they are on lines that have a context.
-    share, gain = _RULES_SHARES[0] if data.corpus.n_labelled >= len(held) else _BESIDE_EXAMPLES, 0.0
+    share, gain = _RULES_SHARES[0], 0.0
     if losses.get(1):
         best = min(_RULES_SHARES, key=losses.__getitem__)
-        share = best if losses[best] < _CLEARLY * losses.get(share, 0) else share
+        # Rules judged on a codebook's examples look better than they are on lines that have a context.
+        if data.corpus.n_labelled >= len(held) and losses[best] < _CLEARLY * losses[share]:
+            share = best
         gain = 1 - losses[best] / losses[1]
     scores = [scores[len(held) :] for scores in mixed(share)]
     if not several:
-        counts = [truth[fit].sum(0) for fit in fits]
-        boosts = [np.where(n > 0, -_RARITY * np.log(n + 1), -np.inf) for n in counts]
+        counts = [truth[fit[kernel.has_context[fit]]].sum(0) for fit in fits]  # Examples do not show what is rare.
+        boosts = [np.where(truth[fit].any(0), -_RARITY * np.log(n + 1), -np.inf) for fit, n in zip(fits, counts)]
         ones = np.eye(truth.shape[1], dtype=np.float32)
         return Verdict([ones[(found + boost).argmax(1)] for found, boost in zip(scores, boosts)], gain)
     slopes, shifts = platt(held_out(share), truth[held] > 0) if folds else (np.ones(1), np.zeros(1))

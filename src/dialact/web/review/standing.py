@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from dialact.corpus import Bools, Floats, Ints
+from dialact.metrics.odds import sigmoid
 from dialact.metrics.scores import wilson_interval
 from dialact.web.review.ledger import Ledger
 from dialact.web.review.session import Session
@@ -95,7 +96,7 @@ def outlook(
     middles = (np.arange(_N_BINS) + 0.5) / _N_BINS
     logits = np.log(middles / (1 - middles))
     bins = _bins(confidence)
-    chances = 1 / (1 + np.exp(-_LEVELS[:, None] - _SLOPES[:, None] * (logits - logits[bins].mean())))
+    chances = sigmoid(_LEVELS[:, None] + _SLOPES[:, None] * (logits - logits[bins].mean()))
     n_right, n_wrong = (np.bincount(bins, weights * side, _N_BINS) for side in (is_right, ~is_right))
     log_prior = -((_SLOPES - 1) ** 2) / (2 * 0.5**2) - _LEVELS**2 / (2 * 2.5**2)
     log_posterior = np.log(chances) @ n_right + np.log1p(-chances.clip(max=1 - 1e-12)) @ n_wrong + log_prior
