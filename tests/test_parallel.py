@@ -1,9 +1,11 @@
 import contextvars
 import threading
+import time
 
 import pytest
 
 from dialact import parallel
+from dialact.processes import in_processes
 
 GB = 1 << 30
 
@@ -46,3 +48,11 @@ def test_only_the_command_spreads_work_and_only_work_that_lasts(four_cores, monk
     monkeypatch.setattr(parallel, "_ALONE", 0)
     assert threads_used(5) == [False] + [True] * 4
     assert set(parallel.run(lambda _: threading.get_ident(), range(5))) == {threading.get_ident()}
+
+
+def test_processes_wait_for_a_slow_reader():
+    begun = []
+    results = in_processes(begun.append, range(100), 1)
+    next(results)
+    time.sleep(0.05)
+    assert len(begun) < 10 and len([*results]) == 99 and begun == list(range(100))

@@ -8,9 +8,11 @@ import pickle
 import signal
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
+from itertools import islice
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
@@ -73,7 +75,17 @@ def in_processes(function: Callable[[Item], Result], items: Iterable[Item], jobs
         for _ in range(jobs - 1):
             stack.callback((child := Child()).stop)
             Thread(target=join_in, args=[child], daemon=True).start()
-        yield from stack.enter_context(ThreadPoolExecutor(jobs)).map(work, items)
+        pool, left = ThreadPoolExecutor(jobs), iter(items)
+        stack.callback(pool.shutdown, cancel_futures=True)
+        # Items are handed out only while results are asked for, so that a slow reader does not pile them up.
+        ordered, running = deque[Future[Result]](), set[Future[Result]]()
+        while True:
+            ordered += (new := [pool.submit(work, item) for item in islice(left, 2 * jobs - len(running))])
+            if not ordered:
+                return
+            running = wait(running.union(new), 0 if ordered[0].done() else None, FIRST_COMPLETED).not_done
+            while ordered and ordered[0].done():
+                yield ordered.popleft().result()
 
 
 def _serve() -> None:

@@ -38,3 +38,10 @@ def test_filters(explain, filters, numbers):
 def test_an_utterance_out_of_range_is_refused(explain):
     status, _, err = explain("--utterance", 0)
     assert (status, "between 1 and 3" in err) == (2, True)
+
+
+@pytest.mark.parametrize("more", [[], ["--json"], ["--least-confident", 200]])
+def test_the_output_is_the_same_in_any_batches_and_for_any_number_of_workers(command, scheduling, monkeypatch, more):
+    whole = command("explain", scheduling / "train.csv", *more)
+    monkeypatch.setattr("dialact.model.explain._IN_ORDER", 40)
+    assert command("explain", scheduling / "train.csv", "--jobs", 2, *more) == whole and whole[0] == 0

@@ -2,6 +2,7 @@ import json
 import math
 from collections import Counter
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -100,6 +101,54 @@ def test_matched_words_are_located_in_the_original_text(condition, marked):
     texts = ["Well then", "Monday 12", "So… İ can’t  go, so Cafe\u0301?"]
     (found,) = Model.from_text(f"da:_>x <- {condition}.").explain(list(zip("ABA", texts)), [2])
     assert [(row, texts[row][start:end]) for row, start, end in found.reasons[0].spans] == marked
+
+
+def slow_marks(texts, row, condition):
+    """For conditions on plain words, by looking at every stretch of tokens."""
+    name, words = condition.feature, condition.value.split()
+    for at in (row + offset for offset in condition.offsets if 0 <= row + offset < len(texts)):
+        tokens = [t for t in locate_tokens(texts[at], False) if name in ("u_mem", "u_bigram") or t.text[0].isalpha()]
+        for i in range(len(tokens) - len(words) + 1):
+            own, is_last = tokens[i : i + len(words)], i + len(words) == len(tokens)
+            is_read = {"u_first2": i == 0, "u_last": is_last, "u_short": i == 0 and is_last, "u_early": i < 4}
+            is_read["u_sentence"] = own[0].after_sentence
+            if [token.text for token in own] == words and is_read.get(name, True):
+                yield at, own[0].start, own[-1].end
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_marks_equal_slow_ones_and_phrases_stay_short_and_hold_their_rules(seed):
+    pick, tokens = Random(seed), ["a", "B", "ça", "c\u0327a", "longer-than-most-of-them", ",", "…", "?"]
+    texts = ["  ".join(pick.choices(tokens, k=pick.randint(1, 14))) for _ in range(60)]
+    lengths = {"u_mem": 1, "u_bigram": 2, "u_first2": 2, "u_last": 1, "u_short": 1, "u_early": 1, "u_sentence": 2}
+    rules = [
+        f"da: {pick.choice('xy')} +{pick.randint(1, 300) / 100} <- {name}:'{' '.join(pick.choices(tokens[:5], k=n))}'"
+        f"@[{pick.choice(['0', '0', '-1,1'])}].  % matches 9\n"
+        for name, n in lengths.items()
+        for _ in range(12)
+    ]
+    model = Model.from_text("".join(rules).lower().replace("c\u0327", "ç"))
+    together = model.explain(texts)
+    assert together[::-7] == model.explain(texts, range(59, -1, -7))
+    for found in together:
+        assert sum(item.effect for item in found.evidence) == pytest.approx(sum(r.effect for r in found.reasons))
+        for reason in found.reasons:
+            assert list(reason.spans) == sorted(slow_marks(texts, found.row, *reason.rule.conditions)) != []
+        marks = {reason.number: reason.spans for reason in found.reasons}
+        for item in (item for item in found.evidence if not item.about.startswith("what")):
+            [phrase] = item.spans
+            assert item.about.endswith(f'"{" ".join(found.text[phrase.start : phrase.end].split())}"')
+            assert sum(word[0].isalpha() for word in found.text[phrase.start : phrase.end].split()) <= 5
+            assert any(s.start < phrase.end and s.end > phrase.start for n in item.numbers for s in marks[n])
+
+
+@pytest.mark.parametrize("method", ["weighted", "committee"])
+def test_a_brief_explanation_prints_as_the_whole_one_does(method):
+    model, corpus = dialact.train(EXAMPLES / "train.csv", method=method), dialact.read(EXAMPLES / "test.csv")
+    brief = explain.Explainer(model, corpus, range(len(corpus)))
+    assert [brief.explain(e.row, 2).to_text(2) for e in model.explain(corpus)] == [
+        e.to_text(2) for e in model.explain(corpus)
+    ]
 
 
 def test_only_the_cues_for_the_named_act_are_marked():

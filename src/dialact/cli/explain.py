@@ -1,18 +1,60 @@
 """`dialact explain`."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
 
 import dialact
 from dialact.cli.parameters import DEFAULT_READING, AsJson, Inputs, ModelPath, Reading
-from dialact.cli.screen import say
 from dialact.cli.shared import json_text, note, notes, read_data, refuse_unused
 from dialact.errors import DialactError
+from dialact.options.parallel import ParallelOptions
+from dialact.parallel import run
 
 if TYPE_CHECKING:
     from dialact.corpus import Corpus, Ints
-    from dialact.model import Prediction
+    from dialact.model import Model, Prediction
+    from dialact.model.explain import Explainer
 
 _N_REASONS = 5
+_DEFAULT_PARALLEL = ParallelOptions()
+
+
+@dataclass
+class _Writer:
+    """Gives the output for some of `rows`. Each process has an explainer of its own."""
+
+    model: "Model"
+    corpus: "Corpus"
+    rows: "Ints"
+    n_lines: int | None
+    """0 for every rule, and `None` for JSON."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Writer, (self.model, self.corpus, self.rows, self.n_lines)
+
+    @cached_property
+    def explainer(self) -> "Explainer":
+        from dialact.model.explain import Explainer
+
+        return Explainer(self.model, self.corpus, self.rows.tolist())
+
+    def __call__(self, rows: "Ints") -> str:
+        from dialact.rules.english import shown
+
+        parts, explain, n_lines = [], self.explainer.explain, self.n_lines or None
+        for row, (dialogue, coded) in zip(rows.tolist(), self.corpus.table["dialogue", "act"][rows].iter_rows()):
+            found = explain(row, n_lines)
+            if self.n_lines is None:
+                parts.append(
+                    json_text({"utterance": row + 1, "dialogue": dialogue, "coded_act": coded} | found.to_dict())
+                )
+            else:
+                heading = shown(f"Utterance {row + 1}, in {dialogue}" + (f", coded {coded}" if coded else ""))
+                parts.append(f"{heading}\n{found.to_text(n_lines)}\n")
+        return (", " if self.n_lines is None else "\n").join(parts)
 
 
 def _chosen(
@@ -46,6 +88,7 @@ def explain(
     inputs: Inputs, /, *, model: ModelPath = None, utterance: tuple[int, ...] = (), containing: str = "",
     wrong: bool = False, least_confident: int | None = None, reasons: int | None = None,
     as_json: AsJson = False, reading: Reading = DEFAULT_READING,
+    parallel: Annotated[ParallelOptions, Parameter(name="*", group="Large files")] = _DEFAULT_PARALLEL,
 ) -> None:  # fmt: skip
     """Show the evidence for each utterance's act, with the matched words in brackets.
 
@@ -62,9 +105,6 @@ def explain(
     reasons
         How many lines of evidence to show. Default: 5. 0 shows every rule, and every member of a committee.
     """
-    from dialact.model.explain import Explainer
-    from dialact.rules.english import shown
-
     if as_json and reasons:
         refuse_unused(["reasons"], "has no effect on JSON, which always has them all. Drop it.")
     reasons = _N_REASONS if reasons is None else reasons
@@ -75,18 +115,12 @@ def explain(
     predict = loaded.predict_beside_codes if wrong else loaded.predict
     prediction = predict(corpus)
     notes(prediction.notices)
-    rows = _chosen(corpus, prediction, utterance, containing, wrong, least_confident).tolist()
-    if not rows:
+    rows = _chosen(corpus, prediction, utterance, containing, wrong, least_confident)
+    if not len(rows):
         note("No utterance fits.")
-    # One at a time, because the explanations of a large corpus are far larger than it.
+    # A batch at a time, because the explanations of a large corpus are far larger than it.
     print('{"explanations": [' * as_json, end="")
-    explainer, n_worded = Explainer(loaded, corpus, rows), None if as_json or not reasons else 1
-    for i, (row, (dialogue, coded)) in enumerate(zip(rows, corpus.table["dialogue", "act"][rows].iter_rows())):
-        found = explainer.explain(row, n_worded)
-        if as_json:
-            record = {"utterance": row + 1, "dialogue": dialogue, "coded_act": coded, **found.to_dict()}
-            print(", " * (i > 0) + json_text(record), end="")
-        else:
-            heading = shown(f"Utterance {row + 1}, in {dialogue}" + (f", coded {coded}" if coded else ""))
-            say("\n" * (i > 0) + f"{heading}\n{found.to_text(reasons or None)}")
+    writer = _Writer(loaded, replace(corpus, sources=()), rows, None if as_json else reasons)
+    for i, text in enumerate(run(writer, writer.explainer.batches(rows), parallel.jobs, parallel.scheduler, True)):
+        print((", " if as_json else "\n") * (i > 0) + text, end="")
     print("]}\n" * as_json, end="")

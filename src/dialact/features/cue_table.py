@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from dialact.corpus import Ints
 from dialact.features.frame import Choices, FeatureFrame, Values, factorise
-from dialact.features.keys import KeyTable, keys_of
+from dialact.features.keys import Keys, KeyTable, keys_of
 from dialact.features.lexicon import Lexicon, Signal
 from dialact.features.registry import feature, static_values
 from dialact.features.tokens import normalise
@@ -38,7 +39,7 @@ def _tables(lexicon: Lexicon) -> _Tables:
     return _Tables(by_feature, acts + 2, points, Choices("", "", *names))
 
 
-def _matches(frame: FeatureFrame) -> tuple[Ints, Ints]:
+def cue_matches(frame: FeatureFrame) -> tuple[Ints, Ints]:
     """Each cue in each row, as (row, cue)."""
     rows: list[Ints] = [np.empty(0, np.intp)]
     cues = rows.copy()
@@ -54,7 +55,7 @@ def _ranking(frame: FeatureFrame) -> tuple[Ints, Ints, Ints]:
     """For each row, the two acts with the most points, and the gap between them. The first named wins a tie."""
 
     def compute() -> tuple[Ints, Ints, Ints]:
-        tables, (rows, cues) = _tables(frame.lexicon), _matches(frame)
+        tables, (rows, cues) = _tables(frame.lexicon), cue_matches(frame)
         sums = np.zeros((len(frame), len(tables.names.names)), np.int32)
         np.add.at(sums.ravel(), rows * sums.shape[1] + tables.acts.take(cues), tables.points.take(cues))
         first = sums.argmax(1)
@@ -65,16 +66,17 @@ def _ranking(frame: FeatureFrame) -> tuple[Ints, Ints, Ints]:
     return frame.remember("cue ranking", compute)
 
 
-def cues_in(frame: FeatureFrame, row: int) -> list[Signal]:
-    frame, row = frame.with_row(row)
+def act_keys(lexicon: Lexicon) -> Keys:
+    """Of each cue's act."""
+    return _tables(lexicon).names.keys.take(_tables(lexicon).acts)
 
-    def by_row() -> tuple[Ints, Ints]:
-        rows, cues = _matches(frame)
-        order = rows.argsort(kind="stable")
-        return rows.take(order), cues.take(order)
 
-    rows, cues = frame.remember("cues by row", by_row)
-    return [frame.lexicon.signals[i] for i in cues[slice(*rows.searchsorted([row, row + 1]))].tolist()]
+def cues_by_row(frame: FeatureFrame) -> list[list[Signal]]:
+    """Each row's cues, those with the most points first."""
+    (rows, cues), table = cue_matches(frame), frame.lexicon.signals
+    order = np.lexsort((-_tables(frame.lexicon).points.take(cues), rows))
+    found = [table[cue] for cue in cues.take(order).tolist()]
+    return [found[a:b] for a, b in pairwise(rows.take(order).searchsorted(np.arange(len(frame) + 1)).tolist())]
 
 
 def cue_wording(name: str, phrases: Sequence[str], n_more: int, act: str) -> str:

@@ -70,8 +70,8 @@ class Choices:
         return one_each(self.keys.take(codes), lambda entry: self.names[int(codes[entry])])
 
 
-def factorise(texts: Sequence[str]) -> tuple[Ints, list[str]]:
-    code_of: defaultdict[str, int] = defaultdict(count().__next__)
+def factorise(texts: Sequence[T]) -> tuple[Ints, list[T]]:
+    code_of: defaultdict[T, int] = defaultdict(count().__next__)
     return np.fromiter(map(code_of.__getitem__, texts), np.intp, len(texts)), list(code_of)
 
 
@@ -131,10 +131,6 @@ class FeatureFrame:
         rows, starts = slice(first, end), np.unique(self.starts.clip(first, end)) - first
         times, columns = (self.times[0][rows], self.times[1][rows]), {k: v[rows] for k, v in self.columns.items()}
         return FeatureFrame(self.texts[rows], self.speakers[rows], starts, self.lexicon, times, columns)
-
-    def with_row(self, row: int) -> tuple["FeatureFrame", int]:
-        """A frame in which to read one utterance's own words, and its row there."""
-        return (self, row) if self.cuts is None else (self.part(row, row + 1), 0)
 
     @cached_property
     def rows(self) -> Ints:

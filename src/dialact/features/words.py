@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from dialact.corpus import Ints, spans
+from dialact.corpus import Bools, Ints, spans
 from dialact.features.frame import FeatureFrame, Values, compact, in_order, one_each, several
 from dialact.features.keys import STEP, Keys, KeyTable, key_of, key_table
 from dialact.features.registry import feature
@@ -18,7 +18,7 @@ _NO_WORD = np.uint64(key_of(""))
 
 text_feature = partial(feature, text=True, quotes=True)
 contains = partial(text_feature, wording='contains "{}"', multiple=True, punctuation=True)
-MAX_PHRASE = 200
+MAX_PHRASE, N_EARLY, PREFIX = 200, 4, 4
 
 
 def phrases(tokens: Tokens, positions: Sequence[tuple[Ints, int]], among: KeyTable | None = None) -> Values:
@@ -122,16 +122,21 @@ def short(frame: FeatureFrame) -> Values:
 @text_feature("u_early", 'has "{}" among its first four words', multiple=True)
 def early(frame: FeatureFrame) -> Values:
     words = frame.words
-    return phrases(words, [(spans(words.starts[:-1], np.minimum(words.lengths, 4)), 1)])
+    return phrases(words, [(spans(words.starts[:-1], np.minimum(words.lengths, N_EARLY)), 1)])
+
+
+def opens_sentence(frame: FeatureFrame) -> Bools:
+    """For each word."""
+    numbers = frame.tokens.among(key_table(SENTENCE_ENDS)).cumsum()[frame.tokens.is_word] + frame.words.rows
+    opens = np.ones(len(numbers), np.bool_)
+    opens[1:] = numbers[1:] != numbers[:-1]
+    return opens
 
 
 @text_feature("u_sentence", 'has a sentence that starts with "{}"', multiple=True, n_tokens=range(1, 3))
 def sentence(frame: FeatureFrame) -> Values:
     """The first one and two words of each sentence."""
-    words = frame.words
-    numbers = frame.tokens.among(key_table(SENTENCE_ENDS)).cumsum()[frame.tokens.is_word] + words.rows
-    opens = np.ones(len(numbers), np.bool_)
-    opens[1:] = numbers[1:] != numbers[:-1]
+    words, opens = frame.words, opens_sentence(frame)
     return phrases(words, [(opens.nonzero()[0], 1), ((opens & (words.room > 1)).nonzero()[0], 2)])
 
 
@@ -139,4 +144,4 @@ def sentence(frame: FeatureFrame) -> Values:
 def prefix(frame: FeatureFrame) -> Values:
     """The first four letters of each word of five or more: a stem that needs no knowledge of the language."""
     words = frame.words
-    return ngrams(words.where(words.ends - words.begins > 4).cut(4), 1)
+    return ngrams(words.where(words.ends - words.begins > PREFIX).cut(PREFIX), 1)

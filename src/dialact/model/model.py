@@ -1,8 +1,10 @@
 """A trained or hand-written model, and what users do with it."""
 
+import gc
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import pairwise
@@ -62,6 +64,18 @@ def input_order(corpus: Corpus) -> Ints:
         for (number,), own in sorted(parts.items())
     )
     return pl.concat(found).cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Explanations are many small objects with no cycles, and the collector would scan them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _has_rows_of(data: Any, corpus: Corpus) -> bool:
@@ -182,6 +196,7 @@ class Model(Rulebook, Displayed):
         return result if split is None else replace(result, units=segment.score_units(corpus, self, split))
 
     @method_keywords(ExplainCall)
+    @_without_collections()
     def explain(self, data: Any, rows: Iterable[int] | None = None, **options: Any) -> Explanations:
         """Why each utterance, or each of `rows`, gets its act. Rows are those of `predict`, counted from 0."""
         corpus = self.read(data, **options)

@@ -1,6 +1,7 @@
 """One run of a model, with a record of every rule that fired."""
 
-from functools import lru_cache
+from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -8,8 +9,6 @@ from dialact.corpus import Ints
 from dialact.features import FeatureFrame
 from dialact.rulebook.book import Rulebook
 from dialact.rulebook.stage import NO_FIRINGS, Firings, Outcome
-
-_plain_outcome = lru_cache(1 << 10)(Outcome)
 
 
 class Trace:
@@ -28,10 +27,12 @@ class Trace:
             parts.append(found._replace(rules=found.rules + first))
         return Firings(*map(np.concatenate, zip(*parts)))
 
-    def outcomes(self, row: int) -> list[Outcome]:
-        book, found = self.book, []
+    def outcomes(self, rows: Ints) -> list[tuple[Outcome, ...]]:
+        """For each of `rows`, each stage's."""
+        book, names, columns = self.book, [act or None for act in self.book.acts], []
         for n, (stage, runner, step) in enumerate(zip(book.stages, book.runners, book.first_steps), 1):
-            named = n, stage.kind, book.acts[self.acts[n].item(row)] or None
-            details = runner.details(self.state, step, self.acts[n - 1], row)
-            found.append(Outcome(*named, **details) if details else _plain_outcome(*named))
-        return found
+            acts, plain = self.acts[n].take(rows).tolist(), cache(partial(Outcome, n, stage.kind))
+            details = map(partial(runner.details, self.state, step, self.acts[n - 1]), rows.tolist())
+            outcomes = (plain(names[act]) for act in acts)
+            columns.append([replace(outcome, **own) if own else outcome for outcome, own in zip(outcomes, details)])
+        return list(zip(*columns)) or [()] * len(rows)

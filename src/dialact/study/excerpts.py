@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from dialact.corpus import Corpus
 from dialact.features import ActReader, FeatureFrame, lookup
 from dialact.model import Model
 from dialact.model.explain.explanation import bracketed
-from dialact.model.explain.marks import Marker, Span
+from dialact.model.explain.marks import Span, find_marks, quotes_of
 from dialact.rules import Condition
 
 _LEAD = 15
@@ -34,14 +36,15 @@ def _neighbours(condition: Condition, frame: FeatureFrame, row: int) -> Iterator
 class Excerpts:
     def __init__(self, model: Model, corpus: Corpus) -> None:
         self._model, self._frame = model, model.frame(corpus)
-        each = [(Marker(part.frame_for(self._frame)), len(part.rules)) for part in model.parts]
-        self._markers = [marker for marker, n_rules in each for _ in range(n_rules)]
+        each = [(part.frame_for(self._frame), len(part.rules)) for part in model.parts]
+        self._frames = [frame for frame, n_rules in each for _ in range(n_rules)]
 
     def of(self, position: int, row: int) -> Excerpt:
         """For the rule at `position` in the model."""
-        spans, rows = set[Span](), {row}
+        spans, rows, frame = set[Span](), {row}, self._frames[position]
         for condition in self._model.rules[position].conditions:
-            found = set(self._markers[position].spans(condition, row))
+            quotes = quotes_of([condition], frame.lexicon.keep_case)
+            found = set(find_marks(frame, np.array([row]), np.array([0]), [quotes]).spans() if quotes else ())
             spans |= found
             rows.update([span.row for span in found] or _neighbours(condition, self._frame, row))
         return Excerpt(row, tuple(sorted(spans)), tuple(sorted(rows - {len(self._frame)})))

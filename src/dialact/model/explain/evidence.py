@@ -1,13 +1,18 @@
 """The weighted rules that matched an utterance, summed by what they rest on."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from dialact.caching import cached_property
+from dialact.corpus import Ints
 from dialact.features import lookup
-from dialact.model.explain.marks import Span, quotes_of
+from dialact.features.frame import factorise
+from dialact.model.explain.marks import Marks, Span, quotes_of
+from dialact.model.explain.phrases import join_phrases
 from dialact.rulebook.stage import Outcome
 from dialact.rulebook.state import SCALE
 from dialact.rules import AnyRule, Condition, WeightedRule
@@ -26,9 +31,6 @@ _PLACED = {
     **dict.fromkeys(["u_last", "u_last2", "u_punct"], "ends with"),
     "u_short": "is just",
 }
-_MAX_WORDS, _MAX_CHARACTERS = 5, 40
-_WEAK = 4
-"""A rule this many times weaker than a phrase's first adds its effect to the phrase, and not its words."""
 _N_ENCODED = 3
 
 Say = Callable[[Sequence[Condition]], str]
@@ -39,7 +41,7 @@ class Evidence(NamedTuple):
     effect: float
     """The sum of its rules' effects."""
     numbers: tuple[int, ...]
-    """Those rules, the largest first."""
+    """Those of them that have an effect, the largest first."""
     spans: tuple[Span, ...] = ()
 
 
@@ -62,106 +64,97 @@ def topic_of(conditions: Sequence[Condition]) -> str:
 class Facts:
     """What every explanation needs to know of one rule."""
 
-    def __init__(self, rule: AnyRule, number: int, keep_case: bool) -> None:
-        self.rule, self.number, self.is_hand_written = rule, number, rule.is_hand_written
-        self.topic, self.quotes = topic_of(rule.conditions), quotes_of(rule.conditions, keep_case)
-        self.is_worded = self.topic in (WORDS, "punctuation")
-        self.added: dict[str | None, int] = {}
-        """The weights as the model adds them: in whole thousandths, and twice for an act that is named twice."""
+    def __init__(self, rule: AnyRule, number: int, keep_case: bool, id_of: Mapping[str, int], say: Say) -> None:
+        self.rule, self.number, self._say = rule, number, say
+        self.quotes, self.is_hand_written = quotes_of(rule.conditions, keep_case), rule.is_hand_written
+        self.topic = topic_of(rule.conditions)
+        self.weights: dict[str, float] = {}
+        self.added = np.zeros(len(id_of) + 1, np.int64)
+        """By act, as the model adds them: in whole thousandths, and twice for an act that is named twice."""
         for act, weight in rule.weights if isinstance(rule, WeightedRule) else ():
-            self.added[act] = self.added.get(act, 0) + round(weight * SCALE)
-        self._said: str | None = None
-
-    @cached_property
-    def weights(self) -> dict[Any, float]:
-        return {act: total / SCALE for act, total in self.added.items()}
+            self.added[id_of[act]] += round(weight * SCALE)
+            self.weights[act] = self.added.item(id_of[act]) / SCALE
 
     @cached_property
     def verb(self) -> str:
         return next(filter(None, (_PLACED.get(condition.feature) for condition in self.rule.conditions)), "says")
 
-    def about_topic(self, has_others: bool, say: Say) -> str:
-        """The topic's evidence in words, where this rule is its chief."""
+    @cached_property
+    def about(self) -> tuple[str, str]:
+        """Its topic's evidence in words, where this rule is alone, and where it is the chief of several."""
+        if self.is_hand_written:
+            return (f"hand-written rule {self.number}: {self._say(self.rule.conditions) or 'always'}",) * 2
         if (topic := self.topic) == BASE:
-            return topic
-        if self._said is None:
-            own = [c for c in self.rule.conditions if _topic(c.feature, c.offsets) == topic]
-            self._said = say([c for c in own if c.feature != "s_change"] or own)
+            return topic, topic
+        own = [c for c in self.rule.conditions if _topic(c.feature, c.offsets) == topic]
+        said = self._say([c for c in own if c.feature != "s_change"] or own)
         if topic in (BEFORE, AFTER):
-            return f"{topic}: {'chiefly that ' * has_others}{self._said}"
-        return self._said.removeprefix("this utterance ")
+            return f"{topic}: {said}", f"{topic}: chiefly that {said}"
+        return (said.removeprefix("this utterance "),) * 2
 
 
-Pull = tuple[int, Facts]
-"""A rule's effect in thousandths, and the rule."""
+class Pulls(NamedTuple):
+    """Each time that a weighted rule matched: by row, and within one by falling size of effect."""
+
+    rows: Ints
+    rules: Ints
+    """Positions in a list of `Facts`."""
+    effects: Ints
+    """In thousandths."""
 
 
-@dataclass(slots=True)
-class _Phrase:
-    start: int
-    end: int
-    pulls: list[Pull]
-
-
-def _join(phrases: list[_Phrase], spans: Sequence[tuple[int, int, int]], pulls: list[Pull], text: str) -> None:
-    """Add to the first phrase that overlaps one of the spans and stays short with it, or else start a phrase."""
-    for phrase in phrases:
-        for _, start, end in spans:
-            if start >= phrase.end or end <= phrase.start:
-                continue
-            if (start < phrase.start or end > phrase.end) and _WEAK * abs(pulls[0][0]) >= abs(phrase.pulls[0][0]):
-                first, last = min(start, phrase.start), max(end, phrase.end)
-                if last - first > _MAX_CHARACTERS or len(text[first:last].split()) > _MAX_WORDS:
-                    continue
-                phrase.start, phrase.end = first, last
-            phrase.pulls += pulls
-            return
-    phrases.append(_Phrase(spans[0][1], spans[0][2], pulls))
-
-
-def _summed(pulls: Sequence[Pull]) -> tuple[float, tuple[int, ...], Facts]:
-    """The sum, the rules' numbers, and the largest rule that pulls the way that they do together."""
-    total, numbers, (_, chief) = 0, [], pulls[0]
-    for effect, facts in pulls:
-        total += effect
-        numbers.append(facts.number)
-    if pulls[0][0] * total <= 0:
-        chief = next((facts for effect, facts in pulls if effect * total > 0), chief)
-    return total / SCALE, tuple(numbers), chief
+def _heads(pulls: Pulls, facts: Sequence[Facts], marks: Marks) -> tuple[Ints, Marks]:
+    """For each pull, one that stands for its phrase or its topic; and the phrases. A hand-written rule stands alone."""
+    topics, names = factorise([own.number if own.is_hand_written else own.topic for own in facts])
+    topics, owners = topics.take(pulls.rules), marks.owners
+    is_worded = np.array([name in (WORDS, "punctuation") for name in names], np.bool_).take(topics)
+    own = (is_worded & (pulls.effects != 0)).take(owners) & (marks.rows == pulls.rows.take(owners))
+    heads, phrases = join_phrases(marks.where(own.nonzero()[0]), abs(pulls.effects))
+    rest = ((heads < 0) & (pulls.effects != 0)).nonzero()[0]
+    keys = pulls.rows.take(rest) * len(names) + topics.take(rest)
+    _, firsts, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    heads[rest] = rest.take(firsts).take(inverse)
+    return heads, phrases
 
 
 def of_rules(
-    pulls: Iterable[Pull], row: int, text: str, spans_of: Callable[[Facts], tuple[Span, ...]], say: Say
-) -> Iterator[Evidence]:
-    """`pulls` come largest first. The strongest rules' words start phrases, which weaker rules join.
+    pulls: Pulls, facts: Sequence[Facts], marks: Marks, texts: Sequence[str], first_row: int, n_lines: int | None
+) -> tuple[Ints, list[Evidence]]:
+    """The rows of the evidence, and the evidence, by row and then by falling size. `marks` are the pulls'.
 
-    A hand-written rule stands alone.
+    Past a row's first `n_lines`, a piece of evidence has only its effect.
     """
-    topics: dict[str, list[Pull]] = {}
-    phrases: list[_Phrase] = []
-    for pull in pulls:
-        effect, facts = pull
-        if facts.is_hand_written:
-            about = f"hand-written rule {facts.number}: {say(facts.rule.conditions) or 'always'}"
-            yield Evidence(about, effect / SCALE, (facts.number,), spans_of(facts))
-            continue
-        spans = spans_of(facts) if facts.is_worded else ()
-        if spans and not spans[0][0] == row == spans[-1][0]:
-            spans = tuple([span for span in spans if span.row == row])
-        if spans:
-            _join(phrases, spans, [pull], text)
-        else:
-            topics.setdefault(facts.topic, []).append(pull)
-    merged: list[_Phrase] = []
-    for phrase in phrases:
-        _join(merged, [(row, phrase.start, phrase.end)], phrase.pulls, text)
-    for phrase in merged:
-        total, numbers, chief = _summed(phrase.pulls)
-        about = f'{chief.verb} "{" ".join(text[phrase.start : phrase.end].split())}"'
-        yield Evidence(about, total, numbers, (Span(row, phrase.start, phrase.end),))
-    for own in topics.values():
-        total, numbers, chief = _summed(own)
-        yield Evidence(chief.about_topic(len(own) > 1, say), total, numbers, spans_of(chief) if chief.quotes else ())
+    heads, phrases = _heads(pulls, facts, marks)
+    members = (heads >= 0).nonzero()[0]
+    totals = np.bincount(heads.take(members), pulls.effects.take(members), len(heads))
+    kept = totals.nonzero()[0]
+    rows, sizes = pulls.rows.take(kept), abs(totals.take(kept)).astype(np.int64)
+    kept = kept.take((rows * (sizes.max(initial=0) + 1) - sizes).argsort(kind="stable"))
+    rows, effects = pulls.rows.take(kept), totals.take(kept) / SCALE
+    is_shown = np.arange(len(rows)) - rows.searchsorted(rows) < (n_lines or len(rows))
+    kept, (bare, at) = kept[is_shown], np.unique(effects[~is_shown], return_inverse=True)
+
+    members = members[np.isin(heads.take(members), kept, kind="table")]
+    members = members.take(heads.take(members).argsort(kind="stable"))
+    begins, ends = (heads.take(members).searchsorted(kept, side) for side in ("left", "right"))
+    # The chief is the largest rule that pulls the way that they do together.
+    along = (pulls.effects.take(members) * totals.take(heads.take(members)) > 0).nonzero()[0]
+    chiefs = members.take(along.take(along.searchsorted(begins)))
+    numbers = tuple(np.array([own.number for own in facts], np.intp).take(pulls.rules.take(members)).tolist())
+
+    is_phrase = np.isin(kept, phrases.owners, kind="table")
+    places = marks.of(np.where(is_phrase, -1, chiefs), first_row)
+    rules, kinds = pulls.rules.take(chiefs).tolist(), np.where(is_phrase, -1, ends - begins > 1).tolist()
+    abouts = [facts[rule].verb if kind < 0 else facts[rule].about[kind] for rule, kind in zip(rules, kinds)]
+    quoted = phrases.where(phrases.owners.searchsorted(kept[is_phrase])).spans(first_row)
+    for i, span in zip(is_phrase.nonzero()[0].tolist(), quoted):
+        row, start, end = span
+        abouts[i], places[i] = f'{abouts[i]} "{" ".join(texts[row - first_row][start:end].split())}"', (span,)
+    cited = [numbers[a:b] for a, b in zip(begins.tolist(), ends.tolist())]
+    fields = chain(zip(abouts, effects[is_shown].tolist(), cited, places), (("", x, (), ()) for x in bare.tolist()))
+    made, order = list(map(tuple.__new__, repeat(Evidence), fields)), is_shown.cumsum() - 1
+    order[~is_shown] = len(kept) + at
+    return rows, [made[i] for i in order.tolist()]
 
 
 def of_stage(outcome: Outcome, row: int, text: str, act: str | None, rival: str | None) -> Evidence:
@@ -172,6 +165,6 @@ def of_stage(outcome: Outcome, row: int, text: str, act: str | None, rival: str 
 
     total = effect(outcome.weights or {})
     words = sorted(((effect(shares) * total, start, end) for start, end, shares in outcome.words), reverse=True)
-    spans = tuple(sorted(Span(row, start, end) for pull, start, end in words[:_N_ENCODED] if pull > 0))
-    quoted = ", ".join(f'"{text[start:end]}"' for _, start, end in spans)
-    return Evidence(f"the {outcome.kind}" + f", chiefly from {quoted}" * bool(spans), total, (), spans)
+    marked = tuple(sorted(Span(row, start, end) for pull, start, end in words[:_N_ENCODED] if pull > 0))
+    quoted = ", ".join(f'"{text[start:end]}"' for _, start, end in marked)
+    return Evidence(f"the {outcome.kind}" + f", chiefly from {quoted}" * bool(marked), total, (), marked)

@@ -1,6 +1,7 @@
 """Why one utterance got its act."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -21,20 +22,27 @@ _N_SHOWN = 5
 _EFFECT = re.compile(r"\s*(?:([+-]\d+\.\d\d)  )?(.*)", re.DOTALL)
 
 
+def _runs(text: str, spans: Iterable[Span]) -> list[str]:
+    """The text in runs, of which `spans` cover every second one. The spans are of one row."""
+    runs, done = list[str](), 0
+    for _, start, end in sorted(spans):
+        if start > done or not runs:
+            runs += text[done:start], text[start:end]
+            done = end
+        elif end > done:
+            runs[-1] += text[done:end]
+            done = end
+    return [*runs, text[done:]]
+
+
 def pieces(text: str, spans: Iterable[Span]) -> Iterator[tuple[str, bool]]:
     """The text in runs, each with whether one of `spans` covers it."""
-    merged: list[list[int]] = []
-    for start, end in sorted((span.start, span.end) for span in spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1][1] = max(merged[-1][1], end)
-        else:
-            merged.append([start, end])
-    cuts = [0, *(cut for pair in merged for cut in pair), len(text)]
-    return ((text[cuts[i] : cuts[i + 1]], i % 2 == 1) for i in range(len(cuts) - 1) if cuts[i] < cuts[i + 1])
+    return ((run, i % 2 == 1) for i, run in enumerate(_runs(text, spans)) if run)
 
 
 def bracketed(text: str, spans: Iterable[Span]) -> str:
-    return "".join(f"[{piece}]" if is_marked else piece for piece, is_marked in pieces(text, spans))
+    runs = _runs(text, spans)
+    return ("%s" + "[%s]%s" * (len(runs) // 2)) % tuple(runs)
 
 
 @dataclass(frozen=True)
@@ -69,21 +77,15 @@ class Explanation(Displayed):
     @property
     def decider(self) -> Reason | None:
         """The replacement rule that had the last word."""
-        last = None if self.codes else next((r for r in reversed(self.reasons) if r.kind == "replacement"), None)
-        if not last or last.member or last.after != self.act:
-            return None
-        later = [outcome for outcome in self.outcomes if outcome.stage > last.stage]
-        return last if all(outcome.act == self.act and not outcome.votes for outcome in later) else None
+        for last in () if self.codes else reversed(self.reasons):
+            if last.kind == "replacement":
+                is_overruled = any(later.act != self.act or later.votes for later in self.outcomes[last.stage :])
+                return None if last.member or last.after != self.act or is_overruled else last
+        return None
 
     @property
     def verdict_of_decider(self) -> str:
-        rule = self.decider and self.decider.rule
-        if not isinstance(rule, Rule) or not rule.counts or not rule.counts.n_decided:
-            return "its precision has not been measured"
-        n_right, n = dict(rule.counts.decided).get(rule.target), rule.counts.n_decided
-        return (
-            f"in training it was right on {'few' if n_right is None else f'{n_right:,}'} of the {n:,} that it decided"
-        )
+        return _precision(self.decider)
 
     def moved(self, places: Mapping[int, int]) -> "Explanation":
         """The same with each row under its number in `places`."""
@@ -123,10 +125,12 @@ class Explanation(Displayed):
             for own in self._parts():
                 lines += (f"  {line}" for line in own._lines(max_reasons, marks))
         else:
-            lines = [*self._lines(max_reasons, marks)]
-        said = bracketed(self.text, [span for span in marks if span.row == self.row])
-        lines += (f"  ({place}) {bracketed(text, spans)}" for place, text, spans in self._neighbours(marks))
-        return "\n".join(map(shown, [f"{self.speaker}: {said}" if self.speaker else said, *lines]))
+            lines = self._lines(max_reasons, marks)
+        said = bracketed(self.text, own_marks := [span for span in marks if span.row == self.row])
+        if len(own_marks) < len(marks):
+            lines += [f"  ({place}) {bracketed(text, spans)}" for place, text, spans in self._neighbours(marks)]
+        lines.insert(0, f"{self.speaker}: {said}" if self.speaker else said)
+        return "\n".join(lines if "".join(lines).isprintable() else map(shown, lines))
 
     def _parts(self) -> list["Explanation"]:
         """Those of the codes that were given, and of the nearest miss."""
@@ -163,9 +167,9 @@ class Explanation(Displayed):
         yield from blocks
         yield from (Quotation(f"{place}:", [*pieces(text, spans)]) for place, text, spans in self._neighbours(marks))
 
-    def _verdict(self) -> str:
-        if self.decider:
-            return f"=> {self.act}, by rule {self.decider.number}: {self.verdict_of_decider}"
+    def _verdict(self, decider: Reason | None) -> str:
+        if decider:
+            return f"=> {self.act}, by rule {decider.number}: {_precision(decider)}"
         if self.code:
             chance, last = self.probabilities[self.code], next((o for o in self.outcomes if o.threshold), None)
             is_nearest = self.act == self.code and self.outcomes[-1].act != self.code
@@ -177,41 +181,41 @@ class Explanation(Displayed):
             f"; runner-up {self.runner_up} ({_percent(self.probabilities[self.runner_up])})" if self.runner_up else ""
         )
 
-    def _lines(self, n_lines: int | None, marks: list[Span]) -> Iterator[str]:
+    def _lines(self, n_lines: int | None, marks: list[Span]) -> list[str]:
         """Adds the words that the lines name to `marks`."""
-        yield f"  {self._verdict()}"
+        decider, polls = self.decider, [outcome for outcome in self.outcomes if outcome.votes]
+        lines = [f"  {self._verdict(decider)}"]
         if self.definition:
-            yield f"  Defined as: {self.definition}"
-        speaks = {o.stage: next(v.member for v in o.votes if v.act == o.act) for o in self.outcomes if o.votes}
-        decider, rules = self.decider, [r for r in self.reasons if r.kind == "replacement" or n_lines is None]
-        rules = [r for r in rules if r is not decider and (n_lines is None or r.member in (None, speaks.get(r.stage)))]
+            lines.append(f"  Defined as: {self.definition}")
+        rules = [r for r in self.reasons if r is not decider and (r.kind == "replacement" or n_lines is None)]
+        if polls and n_lines is not None:
+            speaks = {o.stage: next(v.member for v in o.votes if v.act == o.act) for o in polls}
+            rules = [r for r in rules if r.member in (None, speaks.get(r.stage))]
+        weighed = [o for o in self.outcomes[: decider.stage] if o.kind == "pass"] if decider else ()
         if decider:
-            yield f"  {_rule_line(decider)}"
+            lines.append(f"  {_rule_line(decider)}")
             marks += decider.spans
-        weighed = [o for o in self.outcomes if o.kind == "pass" and (not decider or o.stage < decider.stage)]
-        if decider and weighed and n_lines is not None:
-            yield f"  Before that, the weighted rules gave {weighed[-1].act or 'no act'}."
+        if weighed and n_lines is not None:
+            lines.append(f"  Before that, the weighted rules gave {weighed[-1].act or 'no act'}.")
         elif n_lines is not None:
-            for item in self.evidence[:n_lines]:
-                yield f"  {item.effect:+.2f}  {item.about}"
-                marks += item.spans
-            if rest := self.evidence[n_lines:]:
-                total = sum(item.effect for item in rest)
-                yield f"  {total:+.2f}  {counted(len(rest), 'smaller piece')} of evidence"
+            for about, effect, _, spans in self.evidence[:n_lines]:
+                lines.append(f"  {effect:+.2f}  {about}")
+                marks += spans
+            if rest := [item.effect for item in self.evidence[n_lines:]]:
+                lines.append(f"  {sum(rest):+.2f}  {counted(len(rest), 'smaller piece')} of evidence")
         if not self.outcomes or self.outcomes[0].kind != "pass":
             start = "Before that, it started" if decider else "Starts"
-            yield f"  {start} as {self.initial or 'no act'}." + " No rule changes it." * (not self.reasons)
+            lines.append(f"  {start} as {self.initial or 'no act'}." + " No rule changes it." * (not self.reasons))
         for reason in rules:
-            yield f"  {_rule_line(reason)}"
+            lines.append(f"  {_rule_line(reason)}")
             marks += reason.spans
-        for item in (item for item in self.evidence if n_lines is None and not item.numbers):
-            yield f"  {item.effect:+.2f}  {item.about}"
-        for outcome in (outcome for outcome in self.outcomes if outcome.votes):
-            acts = [vote.act or "no act" for vote in outcome.votes]
-            tally = ", ".join(
-                f"{act} {acts.count(act)}" for act in sorted(set(acts), key=lambda a: (-acts.count(a), a))
-            )
-            yield f"  The members vote {tally}. Weighed by their confidence, {outcome.act or 'no act'} wins."
+        if n_lines is None:
+            lines += (f"  {item.effect:+.2f}  {item.about}" for item in self.evidence if not item.numbers)
+        for outcome in polls:
+            votes = Counter(vote.act or "no act" for vote in outcome.votes)
+            tally = ", ".join(f"{act} {n}" for act, n in sorted(votes.items(), key=lambda pair: (-pair[1], pair[0])))
+            lines.append(f"  The members vote {tally}. Weighed by their confidence, {outcome.act or 'no act'} wins.")
+        return lines
 
     def __str__(self) -> str:
         return self.to_text(N_LINES)
@@ -234,6 +238,14 @@ class Explanations(list[Explanation], Displayed):
     def _repr_pretty_(self, printer: Any, _: bool) -> None:
         """IPython keeps this beside the HTML, and would otherwise spell out every rule of a thousand."""
         printer.text("\n\n".join([*map(str, self[:_N_SHOWN]), *["..."] * (len(self) > _N_SHOWN)]))
+
+
+def _precision(decider: Reason | None) -> str:
+    rule = decider and decider.rule
+    if not isinstance(rule, Rule) or not rule.counts or not rule.counts.n_decided:
+        return "its precision has not been measured"
+    n_right, n = dict(rule.counts.decided).get(rule.target), rule.counts.n_decided
+    return f"in training it was right on {'few' if n_right is None else f'{n_right:,}'} of the {n:,} that it decided"
 
 
 def _rule_line(reason: Reason) -> str:

@@ -1,22 +1,28 @@
 """Where in the original text the words of a condition stand."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import compress
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
-from dialact.corpus import Ints
+import numpy as np
+
+from dialact.corpus import Bools, Ints, spans
 from dialact.features import ActReader, FeatureFrame, lookup
-from dialact.features.cue_table import RANKED, cues_in
+from dialact.features.cue_table import RANKED, act_keys, cue_matches
+from dialact.features.frame import factorise
+from dialact.features.keys import Keys, key_of
 from dialact.features.registry import static_values
 from dialact.features.tokens import is_word, normalise, token_spans
+from dialact.features.words import N_EARLY, PREFIX, opens_sentence
 from dialact.index.instances import spelled_value
 from dialact.rules import Condition
 from dialact.sentences import SENTENCE_ENDS
 
 _OF_OWN = {"own_first": "u_first", "own_last": "u_last"}
-_N_KEPT = 64
+_FIRST, _LAST = ("u_first", "u_first2", "u_first3", "u_short"), ("u_last", "u_last2", "u_punct", "u_short")
 
 
 class Span(NamedTuple):
@@ -58,141 +64,164 @@ def locate_tokens(text: str, keep_case: bool) -> Iterator[Token]:
             after_sentence = not is_word(token) and (after_sentence or token in SENTENCE_ENDS)
 
 
-class _Tokens(NamedTuple):
-    """One utterance's tokens."""
+class _Reading(NamedTuple):
+    """How a feature sees an utterance's tokens, and how many of them a value has."""
 
-    texts: list[str]
-    starts: list[int]
-    ends: list[int]
-    are_words: list[bool]
-
-
-class _Kind(NamedTuple):
-    """How a family of features sees an utterance's tokens."""
-
-    classes: bool
-    punctuation: bool
-    prefixes: bool
-
-
-class _Phrases:
-    """One utterance's tokens of one kind, and the positions of each."""
-
-    __slots__ = ("kept", "positions", "tokens", "words")
-
-    def __init__(self, tokens: _Tokens, classed: Callable[[str], str], kind: _Kind) -> None:
-        words, kept = tokens.texts, list(range(len(tokens.texts)))
-        if not kind.punctuation:
-            words, kept = list(compress(words, tokens.are_words)), list(compress(kept, tokens.are_words))
-        if kind.classes:
-            words = list(map(classed, words))
-        if kind.prefixes:
-            kept = [i for i, word in zip(kept, words) if len(word) > 4]
-            words = [word[:4].rstrip("'-") for word in words if len(word) > 4]
-        self.tokens, self.words, self.kept = tokens, words, kept
-        self.positions: dict[str, list[int]] = {}
-        for i, word in enumerate(words):
-            self.positions.setdefault(word, []).append(i)
-
-    def opens_sentence(self, position: int) -> bool:
-        at = self.kept[position] - 1
-        while at >= 0 and not self.tokens.are_words[at] and self.tokens.texts[at] not in SENTENCE_ENDS:
-            at -= 1
-        return at < 0 or not self.tokens.are_words[at]
-
-
-_IsRead = Callable[[_Phrases, int, int], bool]
-# Given a phrase's first and one-past-last position: whether the feature reads the phrase there.
-_PLACES: dict[str, _IsRead] = {
-    **dict.fromkeys(["u_first", "u_first2", "u_first3"], lambda phrases, first, end: first == 0),
-    **dict.fromkeys(["u_last", "u_last2", "u_punct"], lambda phrases, first, end: end == len(phrases.words)),
-    "u_short": lambda phrases, first, end: end - first == len(phrases.words),
-    "u_early": lambda phrases, first, end: first < 4,
-    "u_sentence": lambda phrases, first, end: phrases.opens_sentence(first),
-}
+    feature: str
+    classes: bool = False
+    length: int = 0
 
 
 class Quote(NamedTuple):
     """What a condition looks for in one utterance."""
 
-    condition: Condition
-    offset: int
-    is_of_own: bool
-    """The utterance is the same speaker's before the one at `offset`."""
-    kind: _Kind | None
-    """`None` for a condition on the cue table."""
-    words: list[str]
-    is_read: _IsRead | None
+    reading: _Reading
+    key: int
+    source: tuple[int, bool]
+    """The utterance's offset, and whether it is instead the same speaker's before that one."""
 
 
-@lru_cache(1 << 14)
+@lru_cache(1 << 15)
 def _quotes(condition: Condition, keep_case: bool) -> tuple[Quote, ...]:
-    name, offsets = _OF_OWN.get(condition.feature, condition.feature), condition.offsets
-    if name in RANKED:
-        return tuple(Quote(condition, offset, False, None, [], None) for offset in offsets)
-    feature = lookup(name)
-    if not (feature.text or name == "u_punct") or not (value := spelled_value(condition, keep_case)):
+    name = _OF_OWN.get(condition.feature, condition.feature)
+    is_quoted = name in RANKED or name == "u_punct" or lookup(name).text
+    if not is_quoted or not (value := spelled_value(condition, keep_case)):
         return ()
-    kind = _Kind(condition.reads_classes, feature.punctuation, name == "u_prefix")
-    sought = name != condition.feature, kind, value.split(" "), _PLACES.get(name)
-    return tuple([Quote(condition, offset, *sought) for offset in offsets])
+    reading = _Reading(name) if name in RANKED else _Reading(name, condition.reads_classes, value.count(" ") + 1)
+    return tuple([Quote(reading, key_of(value), (at, name != condition.feature)) for at in condition.offsets])
 
 
 def quotes_of(conditions: Iterable[Condition], keep_case: bool) -> list[Quote]:
     return [quote for condition in conditions for quote in _quotes(condition, keep_case)]
 
 
-class Marker:
-    """Marks the words that conditions matched in a frame, whose first row is `first_row` of the corpus."""
+def _places(frame: FeatureFrame) -> tuple[Ints, Ints]:
+    """Each token's start and end in its utterance as that was written."""
+    tokens, texts, keep_case = frame.tokens, frame.texts, frame.lexicon.keep_case
+    lengths, moved = np.fromiter(map(len, texts), np.intp, len(texts)), []
+    for row in () if tokens.text.isascii() and all(map(str.isascii, texts)) else range(len(texts)):
+        if not (text := texts[row]).isascii():
+            lengths[row] = n = len(normalise(text, keep_case))
+            moved += [row] * (n != len(text) or not unicodedata.is_normalized("NFC", text))
+    origins = ((lengths + 1).cumsum() - lengths).take(tokens.rows)
+    starts, ends = tokens.begins - origins, tokens.ends - origins
+    for row in moved:
+        for at, token in zip(range(*tokens.starts[row : row + 2]), locate_tokens(texts[row], keep_case)):
+            starts[at], ends[at] = token.start, token.end
+    return starts, ends
 
-    def __init__(self, frame: FeatureFrame, first_row: int = 0) -> None:
-        self._frame, self.first_row, self._n_rows = frame, first_row, len(frame)
-        self._tokens = lru_cache(_N_KEPT)(self._locate)
-        self._phrases = lru_cache(_N_KEPT)(lambda row, kind: _Phrases(self._tokens(row), frame.lexicon.classed, kind))
-        self._rows_read = lru_cache(None)(self._rows_at)
 
-    def _locate(self, row: int) -> _Tokens:
-        (frame, row), text = self._frame.with_row(row), self._frame.texts[row]
-        if not text.isascii():
-            found = list(locate_tokens(text, self._frame.lexicon.keep_case))
-            texts = [token.text for token in found]
-            return _Tokens(texts, [t.start for t in found], [t.end for t in found], list(map(is_word, texts)))
-        # Normalising moved no character, so the frame's own tokens serve.
-        tokens = frame.tokens
-        part = slice(tokens.starts.item(row), tokens.starts.item(row + 1))
-        starts, ends, whole = tokens.begins[part].tolist(), tokens.ends[part].tolist(), tokens.text
-        texts = [whole[a:b] for a, b in zip(starts, ends)]
-        origin = starts[0] - len(text) + len(text.lstrip()) if starts else 0
-        return _Tokens(texts, [a - origin for a in starts], [b - origin for b in ends], tokens.is_word[part].tolist())
+def _phrases(frame: FeatureFrame, reading: _Reading) -> tuple[Ints, Keys, Ints, Ints]:
+    """The row, key, first token and last token of each phrase that the feature reads."""
+    name, classes, length = reading
+    every = (frame.classed if classes else frame).tokens
+    is_kept = np.ones(len(every), np.bool_) if lookup(name).punctuation else every.is_word
+    is_kept = is_kept & (every.ends - every.begins > PREFIX) if name == "u_prefix" else is_kept
+    tokens, kept = every.where(is_kept), is_kept.nonzero()[0]
+    is_read, n_before = tokens.room >= length, np.arange(len(tokens)) - tokens.starts.take(tokens.rows)
+    if name in _FIRST or name == "u_early":
+        is_read &= n_before < (N_EARLY if name == "u_early" else 1)
+    if name in _LAST:
+        is_read &= tokens.room == length
+    if name == "u_sentence":
+        is_read &= opens_sentence(frame)
+    at, tokens = is_read.nonzero()[0], tokens.cut(PREFIX) if name == "u_prefix" else tokens
+    return tokens.rows.take(at), tokens.phrase_keys(at, length), kept.take(at), kept.take(at + length - 1)
 
-    def _rows_at(self, offset: int, is_of_own: bool) -> Ints:
-        return ActReader(self._frame, "da_own", offset, ()).sources[:, 0] if is_of_own else self._frame.shifted(offset)
 
-    def _cue_spans(self, condition: Condition, row: int) -> Iterator[Span]:
-        frame, at = self._frame.with_row(row)
-        if static_values(frame, condition.feature).spell(at) == condition.value:
-            for cue in (cue for cue in cues_in(frame, at) if cue.act == condition.value):
-                yield from self.spans(Condition(cue.feature, cue.phrase, (0,)), row)
+def _equal(rows: Ints, keys: Keys, other_rows: Ints, other_keys: Keys) -> tuple[Ints, Ints]:
+    """Every pair of positions at which both the rows and the keys are equal."""
+    shift = np.uint64(int(max(rows.max(initial=0), other_rows.max(initial=0))).bit_length() + 1)
+    own, other = (
+        r.astype(np.uint64) << np.uint64(64 - shift) | k >> shift for r, k in ((rows, keys), (other_rows, other_keys))
+    )
+    order = other.argsort()
+    other = other.take(order)
+    firsts = other.searchsorted(own)
+    counts = other.searchsorted(own, "right") - firsts
+    return np.arange(len(own)).repeat(counts), order.take(spans(firsts, counts))
 
-    def spans(self, condition: Condition, row: int) -> tuple[Span, ...]:
-        """`row` is counted in the frame."""
-        return self.find(_quotes(condition, self._frame.lexicon.keep_case), row)
 
-    def find(self, quotes: Sequence[Quote], row: int) -> tuple[Span, ...]:
-        """In order, and each once."""
-        spans: list[Span] = []
-        for condition, offset, is_of_own, kind, words, is_read in quotes:
-            at = self._rows_read(offset, is_of_own).item(row) if offset or is_of_own else row
-            if at == self._n_rows:
-                continue
-            if kind is None:
-                spans += self._cue_spans(condition, at)
-                continue
-            phrases, n = self._phrases(at, kind), len(words)
-            for first in phrases.positions.get(words[0], ()):
-                end = first + n
-                if (n == 1 or phrases.words[first:end] == words) and (not is_read or is_read(phrases, first, end)):
-                    tokens, kept = phrases.tokens, phrases.kept
-                    place = self.first_row + at, tokens.starts[kept[first]], tokens.ends[kept[end - 1]]
-                    spans.append(tuple.__new__(Span, place))  # Half the cost of the class's own constructor.
-        return tuple(sorted(set(spans)) if len(spans) > 1 else spans)
+class Marks(NamedTuple):
+    """Stretches of tokens, in order of owner and then of place, each once."""
+
+    owners: Ints
+    rows: Ints
+    firsts: Ints
+    lasts: Ints
+    starts: Ints
+    ends: Ints
+    is_word: Bools
+    """These three are for each token that `firsts` and `lasts` count."""
+
+    def where(self, at: Ints) -> "Marks":
+        return self._replace(owners=self.owners[at], rows=self.rows[at], firsts=self.firsts[at], lasts=self.lasts[at])
+
+    def spans(self, first_row: int = 0) -> list[Span]:
+        columns = self.rows + first_row, self.starts.take(self.firsts), self.ends.take(self.lasts)
+        # Half the cost of the class's own constructor.
+        return list(map(tuple.__new__, repeat(Span), zip(*(column.tolist() for column in columns))))
+
+    def of(self, owners: Ints, first_row: int) -> list[tuple[Span, ...]]:
+        firsts = self.owners.searchsorted(owners)
+        counts = self.owners.searchsorted(owners, "right") - firsts
+        every = tuple(self.where(spans(firsts, counts)).spans(first_row))
+        return [every[a:b] for a, b in pairwise([0, *counts.cumsum().tolist()])]
+
+
+def _cues_for(frame: FeatureFrame, name: str, rows: Ints, acts: Keys) -> tuple[Ints, Ints]:
+    """Where the feature `name` of the cue table has the act: positions in `rows`, and each cue there for that act."""
+    held = (static_values(frame, name).keys.take(rows) == acts).nonzero()[0]
+    at, cues = cue_matches(frame)
+    i, j = _equal(rows.take(held), acts.take(held), at, act_keys(frame.lexicon).take(cues))
+    return held.take(i), cues.take(j)
+
+
+def _matched(frame: FeatureFrame, rows: Ints, ids: Ints, quotes: Sequence[Quote]) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """Where `rows[i]` has `quotes[ids[i]]`: `i`, the first token and the last."""
+    codes, readings = factorise([quote.reading for quote in quotes])
+    codes, keys = codes.take(ids), np.array([quote.key for quote in quotes], np.uint64).take(ids)
+    for code, reading in enumerate(readings):
+        own = (codes == code).nonzero()[0]
+        if reading.feature in RANKED:
+            at, cues = _cues_for(frame, reading.feature, rows.take(own), keys.take(own))
+            own, (cues, inverse), table = own.take(at), np.unique(cues, return_inverse=True), frame.lexicon.signals
+            conditions = (Condition(table[cue].feature, table[cue].phrase, (0,)) for cue in cues.tolist())
+            positions, inner, every = _expanded(inverse, [_quotes(c, frame.lexicon.keep_case) for c in conditions])
+            own = own.take(positions)
+            for i, firsts, lasts in _matched(frame, rows.take(own), inner, every):
+                yield own.take(i), firsts, lasts
+        else:
+            at, phrases, firsts, lasts = frame.remember(reading, partial(_phrases, frame, reading))
+            i, j = _equal(rows.take(own), keys.take(own), at, phrases)
+            yield own.take(i), firsts.take(j), lasts.take(j)
+
+
+def _expanded(ids: Ints, quotes: Sequence[Sequence[Quote]]) -> tuple[Ints, Ints, list[Quote]]:
+    """For each of `quotes[ids[i]]`: `i`, and its position among all the quotes, which follow."""
+    counts = np.fromiter(map(len, quotes), np.intp, len(quotes))
+    lengths = counts.take(ids)
+    return np.arange(len(ids)).repeat(lengths), spans((counts.cumsum() - counts).take(ids), lengths), [*chain(*quotes)]
+
+
+def find_marks(frame: FeatureFrame, rows: Ints, ids: Ints, quotes: Sequence[Sequence[Quote]]) -> Marks:
+    """The words that `quotes[ids[i]]` match for `rows[i]`, with `i` as their owner."""
+    owners, ids, every = _expanded(ids, quotes)
+    (codes, sources), rows = factorise([quote.source for quote in every]), rows.take(owners)
+    codes = codes.take(ids)
+    for code, (offset, is_of_own) in enumerate(sources):
+        read = ActReader(frame, "da_own", offset, ()).sources[:, 0] if is_of_own else frame.shifted(offset)
+        np.copyto(rows, read.take(rows, mode="clip"), where=codes == code)
+    owners, ids, rows = (column[rows < len(frame)] for column in (owners, ids, rows))
+    # Only the utterances that are quoted are cut into tokens.
+    first = rows.min(initial=len(frame))
+    is_quoted = np.bincount(rows - first, minlength=1) > 0
+    quoted, rows = is_quoted.nonzero()[0] + first, (is_quoted.cumsum() - 1).take(rows - first)
+    texts, nothing = [frame.texts[row] for row in quoted.tolist()], np.empty(0, np.intp)
+    alone = FeatureFrame(texts, [""] * len(texts), np.arange(len(texts) + 1), frame.lexicon, frame.times)
+    i, firsts, lasts = map(np.concatenate, zip((nothing,) * 3, *_matched(alone, rows, ids, every)))
+    places = owners.take(i) * len(alone.tokens) + firsts
+    order = np.lexsort((lasts, places))
+    is_new = np.diff(places.take(order), prepend=-1) | np.diff(lasts.take(order), prepend=-1)
+    i, firsts, lasts = (column.take(order[is_new != 0]) for column in (i, firsts, lasts))
+    return Marks(owners.take(i), quoted.take(rows.take(i)), firsts, lasts, *_places(alone), alone.tokens.is_word)

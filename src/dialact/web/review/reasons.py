@@ -53,7 +53,7 @@ def reasons(session: Session, line: int) -> Json:
         row = units.row_of(line, "path", "line")
         if session.ledger.is_blind[row] or not session.suggested[row]:
             return {"parts": [], "marked": {}, "probabilities": []}
-    explanation = suggestions.explainer.explain(row, n_worded=1)
+    explanation = suggestions.explainer.explain(row, _LINES)
     n_lines = _LINES_FOR_CODE if explanation.codes else _LINES
     parts = [_part(each, scheme, n_lines) for each in explanation.codes.values() or [explanation]]
     spans, chances = [span for _, own in parts for span in own], dict[str, float]()
