@@ -45,6 +45,9 @@ class Head:
     def of(cls, centre: Floats, layers: Sequence[Floats]) -> "Head":
         return cls(centre.astype(np.float16), tuple(layer.clip(-6e4, 6e4).astype(np.float16) for layer in layers))
 
+    def times(self, factor: float) -> "Head":
+        return self.of(self.centre, [*self.layers[:-1], self.layers[-1].astype(np.float32) * factor])
+
     @property
     def sizes(self) -> tuple[int, ...]:
         """The width of a vector, the number of inputs, and each layer's number of outputs."""

@@ -1,5 +1,7 @@
 """`--encoder`: a head learns apart from the rules, and held-out scores say how much each of the two should count."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dialact.corpus import Bools, Floats, Ints
@@ -32,6 +34,8 @@ class Blend:
         self._identity = encoder.identity
         self._inputs = inputs_of(encoder, data.frame, self._rows, self._offsets, self._roles, self._monitor.report)
         self.stages: list[EncoderStage] = []
+        self.n_passes = 0
+        """With one code a line, the passes that come before the stage."""
 
     def _common_roles(self) -> tuple[str, ...]:
         """Roles, and never names."""
@@ -42,12 +46,13 @@ class Blend:
         return tuple(str(roles[i]) for i in common[:_MAX_ROLES])
 
     def _add(self, acts: tuple[str, ...], centre: Floats, layers: list[Floats], factor: float) -> None:
-        head = Head.of(centre, [*layers[:-1], layers[-1].astype(np.float32) * factor])
+        head = Head.of(centre, layers).times(factor)
         self.stages.append(EncoderStage(self._identity, acts, self._offsets, self._roles, head))
 
     @one_blas_thread()
-    def one_code(self, scores: Floats) -> tuple[float, Floats]:
+    def one_code(self, scores: Floats, n_passes: int) -> tuple[float, Floats]:
         """Also gives the held-out scores of both together."""
+        self.n_passes = n_passes
         self._monitor.report("Learning from the encoder's vectors")
         rows, judges, acts = self._rows, self._judges, tuple(self._data.acts)
         truth = self._data.gold[rows, None] == np.arange(len(acts))
@@ -57,6 +62,9 @@ class Blend:
         scores = scores * own
         scores[rows] += other * held_out
         return own, scores
+
+    def scale(self, factor: float) -> None:
+        self.stages = [replace(stage, head=stage.head.times(factor)) for stage in self.stages]
 
     @one_blas_thread()
     def several_codes(self, scores: Floats, truth: Bools) -> tuple[Floats, Floats]:

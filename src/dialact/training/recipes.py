@@ -41,11 +41,11 @@ def weighted_rules(prepared: Preparation, tuned: Mapping[int, Hyperparameters]) 
         passes.append([t for t in prepared.templates if reads_ahead(t) or reads_acts(t)])
     blend = Blend(prepared) if options.encoder else None
     learned, acts, chosen = weighted.learn_passes(
-        prepared.data, passes, prepared.start, options, prepared.monitor, tuned, blend.one_code if blend else None
+        prepared.data, passes, prepared.start, options, prepared.monitor, tuned, blend
     )
     stages: list[Stage] = [*learned]
     if blend:
-        stages.insert(revise_from or len(stages), blend.stages[0])
+        stages.insert(min(blend.n_passes, revise_from or len(stages)), blend.stages[0])
         revise_from = revise_from and revise_from + 1
     if options.then_list:
         n_spent = sum(len(stage.rules) for stage in learned)

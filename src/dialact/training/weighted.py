@@ -4,8 +4,9 @@ A later pass must learn from acts and scores as flawed as those of new dialogues
 scores from weights that were fitted without that utterance's fold. The same scores calibrate the probabilities.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from dialact.learn.weights.regression import (
     Regression,
     Schedule,
     calibrate,
+    judged_rows,
 )
 from dialact.options.training import TrainOptions
 from dialact.rulebook.stages import Pass
@@ -37,9 +39,9 @@ MIN_TO_TUNE = 30
 _UNTUNED = Hyperparameters(0.75, 12)
 _TAUGHT = {FIRST_PASS: Hyperparameters(1.5, 6), CORRECTING_PASS: Hyperparameters(6, 3)}
 """A teacher's labels cannot tune, and the few coded lines beside them tune worse than this."""
-_MANY = 15_000
+_MANY, _N_FOLDS_ON_MANY = 5_000, 2
 _ON_MANY = {FIRST_PASS: Hyperparameters(3, 3), CORRECTING_PASS: Hyperparameters(24, 4)}
-"""With so many coded rows, tuning does no better than this."""
+"""With so many coded rows, tuning does no better than this, nor do more folds."""
 _FINAL_INVERSE_TEMPERATURE = 0.98
 """Cross-validation found the calibrated scores slightly overconfident on all six corpora. This removes the mean gap."""
 _BALANCE = 0.5
@@ -64,6 +66,15 @@ class Draft:
         bounds = rules.searchsorted(np.arange(len(hundredths) + 1)).tolist()
         spans = zip(bounds, bounds[1:], self.conditions, self.n_matches)
         return Pass(tuple([WeightedRule(tuple(cells[a:b]), conditions, n) for a, b, conditions, n in spans if a < b]))
+
+
+class Blending(Protocol):
+    """Another source of scores, which is weighed against the rules'."""
+
+    def one_code(self, scores: Floats, n_passes: int) -> tuple[float, Floats]:
+        """From the held-out scores of so many passes, the factor for their weights, and the scores of both together."""
+
+    def scale(self, factor: float) -> None: ...
 
 
 def record_settings(settings: Sequence[Hyperparameters]) -> dict[str, str]:
@@ -107,7 +118,7 @@ def learn_pass(
     del index.starts, index.ids  # The regression has them by row, and they are a fifth of the memory.
 
     rows = coded.nonzero()[0]
-    folds = data.folds(N_FOLDS, options.seed, MIN_TO_TUNE)
+    folds = data.folds(N_FOLDS if len(rows) < _MANY else _N_FOLDS_ON_MANY, options.seed, MIN_TO_TUNE)
     if data.taught:
         setting = _TAUGHT[schedule] if data.taught.n_labelled else setting or _UNTUNED
     elif len(rows) >= _MANY:
@@ -130,11 +141,16 @@ def _budget(most: int | None, n_spent: int, n_later: int) -> int | None:
 
 def learn_passes(
     data: TrainingData, passes: Sequence[Sequence[Template]], acts: Ints, options: TrainOptions, monitor: Monitor,
-    settings: Mapping[int, Hyperparameters], blend: Callable[[Floats], tuple[float, Floats]] | None = None,
+    settings: Mapping[int, Hyperparameters], blend: Blending | None = None,
 ) -> tuple[list[Pass], Ints, list[Hyperparameters]]:  # fmt: skip
     """A pass for each set of templates, the held-out acts after the last, and the settings that were chosen."""
     drafts: list[Draft] = []
     scores, coded, applied = None, data.gold >= 0, 1.0
+    is_cautious = bool(data.taught) or coded.sum() < FEW
+
+    def scaled(factor: float) -> list[Draft]:
+        return [replace(draft, weights=draft.weights * np.float32(factor)) for draft in drafts]
+
     for number, templates in enumerate(passes):
         monitor.report(f"Learning the weights of pass {number + 1} of {len(passes)}")
         n_rules = options.balance + sum(len(draft.conditions) for draft in drafts)
@@ -146,18 +162,22 @@ def learn_passes(
         )
         drafts.append(draft)
         if coded.sum() >= MIN_TO_TUNE:  # With a teacher this only serves the next pass, and is redone below.
-            scale = np.float32(calibrate(scores[coded], data.gold[coded])[0])
-            scale *= np.float32(_FINAL_INVERSE_TEMPERATURE if number == len(passes) - 1 else 1)
-            drafts, scores = [replace(draft, weights=draft.weights * scale) for draft in drafts], scores * scale
-            applied *= float(scale)
+            judged = judged_rows(coded.nonzero()[0])
+            scale = calibrate(scores[judged], data.gold[judged])[0] * (1 if n_later else _FINAL_INVERSE_TEMPERATURE)
+            scores *= np.float32(scale)
+            drafts, applied = scaled(scale), applied * scale
+            if blend and number and not is_cautious:
+                blend.scale(scale)
+        if blend and not number and not is_cautious:  # Later passes then read better acts for the neighbours.
+            factor, scores = blend.one_code(scores, 1)
+            drafts = scaled(factor)
         acts = scores.argmax(1)
-    if scores is not None and (data.taught or coded.sum() < FEW):
+    if scores is not None and is_cautious:
         is_held_out = bool(data.taught.folds) if data.taught else coded.sum() >= MIN_TO_TUNE
-        scale = np.float32(cautious_scale(data, scores, applied, is_held_out))
-        drafts, scores = [replace(draft, weights=draft.weights * scale) for draft in drafts], scores * scale
-    if blend and scores is not None:
-        factor, scores = blend(scores)
-        drafts, acts = [replace(draft, weights=draft.weights * factor) for draft in drafts], scores.argmax(1)
+        drafts = scaled(scale := cautious_scale(data, scores, applied, is_held_out))
+        if blend:
+            factor, scores = blend.one_code(scores * np.float32(scale), len(passes))
+            drafts, acts = scaled(factor), scores.argmax(1)
     learned = [draft.finished(data.acts) for draft in drafts]
     if options.balance and options.max_rules != 0:
         counts = np.bincount(data.gold[coded], minlength=len(data.acts)) + 5

@@ -64,6 +64,10 @@ def padded(scores: Floats) -> Floats:
     return np.pad(scores.astype(np.float32), ((0, 0), (0, -scores.shape[1] % WIDTH)), constant_values=-1e4)
 
 
+def judged_rows(rows: Ints) -> Ints:
+    return rows[:: len(rows) // _JUDGED + 1]
+
+
 def calibrate(scores: Floats, gold: Ints) -> tuple[float, float]:
     """Temperature scaling: the inverse temperature that gives the lowest log loss, and that loss."""
     step = len(gold) // _JUDGED + 1
@@ -198,8 +202,7 @@ class Regression:
 
     def tune(self, rows: Ints, held: Ints) -> Hyperparameters:
         """From the middle penalty, try stronger ones while the loss holds, or else weaker ones while it falls."""
-        held = held[:: len(held) // _JUDGED + 1]
-        middle = _PENALTIES.index(3.0)
+        held, middle = judged_rows(held), _PENALTIES.index(3.0)
         lowest, chosen = self._trial(rows, held, _PENALTIES[middle])
         for penalty in _PENALTIES[middle + 1 :]:
             loss, setting = self._trial(rows, held, penalty)
@@ -214,7 +217,7 @@ class Regression:
         return chosen
 
     def _needed_share(self, fit: Fit, held: Ints) -> float:
-        held = held[:: len(held) // _JUDGED + 1]
+        held = judged_rows(held)
         return needed_share(
             fit, lambda weights: calibrate(self.scores(weights, held), self.gold[held])[1], len(held), _GAIN_GIVEN_UP
         )
