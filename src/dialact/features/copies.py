@@ -5,7 +5,7 @@ punctuation. One dialogue copies another when most of its shingles are in it, so
 way of cutting lines and an excerpt make no difference.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
@@ -33,10 +33,11 @@ _MIN_HITS = 3
 _BLOCK = 1 << 16
 
 
-def _words(corpus: Corpus) -> Iterator[Tokens]:
-    for first in range(0, len(corpus), _BLOCK):
-        tokens = tokenise(corpus.table["text"].slice(first, _BLOCK).to_list(), keep_case=False)
-        yield tokens.where(tokens.is_word)
+def _words(texts: pl.Series) -> tuple[Keys, Ints]:
+    """Their keys, and how many each text has."""
+    blocks = (tokenise(texts.slice(first, _BLOCK).to_list(), False) for first in range(0, len(texts), _BLOCK))
+    keys, lengths = zip(*((words.keys, words.lengths) for words in (each.where(each.is_word) for each in blocks)))
+    return np.concatenate(keys), np.concatenate(lengths)
 
 
 def _components(n: int, first: Ints, second: Ints) -> Ints:
@@ -110,15 +111,10 @@ class Copies:
 
     def __init__(self, corpus: Corpus, words: Tokens | None) -> None:
         self._table, self._starts = corpus.table.select("text", "source"), corpus.starts
-        parts = [(part.keys, part.lengths) for part in ([words] if words else _words(corpus))]
-        self._words, self._lengths = map(np.concatenate, zip(*parts))
-        self._shingles = _Shingles(self._words, self._lengths, corpus.starts)
-
-    @cached_property
-    def line_keys(self) -> Keys:
+        keys, self._lengths = (words.keys, words.lengths) if words else _words(self._table["text"])
+        self._shingles = _Shingles(keys, self._lengths, corpus.starts)
+        self.line_keys: Keys = np.diff(np.append(np.uint64(0), keys.cumsum())[np.append(0, self._lengths.cumsum())])
         """Equal for utterances with the same words."""
-        sums = np.append(np.uint64(0), self._words.cumsum())
-        return np.diff(sums.take(np.append(0, self._lengths.cumsum())))
 
     @property
     def n_words(self) -> Ints:
@@ -135,7 +131,7 @@ class Copies:
         short = (self._shingles.sizes < _MIN_SHARED).nonzero()[0]
         if len(short) and len(cuts) > 2:
             files = cuts.searchsorted(self._starts[short], "right") - 1
-            family = _Shingles(self._words, self._lengths, cuts).originals()[files]
+            family = _Shingles(*_words(self._table["text"]), cuts).originals()[files]
             content = np.add.reduceat(self.line_keys, self._starts[:-1])[short]
             table = pl.DataFrame({"dialogue": short, "file": files, "family": family, "content": content})
             table = table.with_columns(repeat=pl.int_range(pl.len()).over("file", "content"))

@@ -1,9 +1,9 @@
 """The utterances that features read, and the values that features give."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -119,9 +119,9 @@ class FeatureFrame:
             other.tokens, other.words = self.tokens, self.words
         return other
 
-    def bounded(self) -> "FeatureFrame":
-        """The frame, with `cuts` if the features of all its text at once would take much memory."""
-        if sum(map(len, self.texts)) <= _N_WHOLE * _PART:
+    def bounded(self, slack: int = 1) -> "FeatureFrame":
+        """The frame, with `cuts` if the features of all its text at once would take much memory, times `slack`."""
+        if sum(map(len, self.texts)) <= slack * _N_WHOLE * _PART:
             return self
         ends = np.fromiter(map(len, self.texts), np.intp, len(self)).cumsum()
         return replace(self, cuts=np.unique(np.append(0, ends.searchsorted(np.arange(_PART, ends[-1], _PART)))))
@@ -131,6 +131,12 @@ class FeatureFrame:
         rows, starts = slice(first, end), np.unique(self.starts.clip(first, end)) - first
         times, columns = (self.times[0][rows], self.times[1][rows]), {k: v[rows] for k, v in self.columns.items()}
         return FeatureFrame(self.texts[rows], self.speakers[rows], starts, self.lexicon, times, columns)
+
+    def parts(self) -> Iterator["FeatureFrame"]:
+        """For reading each utterance's own words."""
+        if self.cuts is None:
+            return iter([self])
+        return (self.part(first, end) for first, end in pairwise([*self.cuts.tolist(), len(self)]) if first < end)
 
     @cached_property
     def rows(self) -> Ints:

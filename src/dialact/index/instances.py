@@ -4,11 +4,13 @@ An instance's key is the sum, over its conditions, of the value's key times a fa
 offsets. So the order of conditions does not matter, and a rule's key is worked out without looking at a corpus.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from dialact.corpus import Bools, Ints, spans
 from dialact.features import ActReader, FeatureFrame, Values, lookup
@@ -16,7 +18,7 @@ from dialact.features.frame import Choices
 from dialact.features.keys import MASK, Keys, KeyTable, distinct, first_in_row, key_of, word_key
 from dialact.features.registry import static_values
 from dialact.features.tokens import normalise, split
-from dialact.index.privacy import OPEN, Privacy
+from dialact.index.privacy import OPEN, Privacy, outermost, shared_keys
 from dialact.rules import Condition, Value, Variable
 from dialact.rules.syntax import CLASS_WORD
 
@@ -68,6 +70,10 @@ def spelled_value(condition: Condition, keep_case: bool) -> Value:
 
 def value_key(condition: Condition, keep_case: bool) -> int:
     return key_of(spelled_value(condition, keep_case))
+
+
+def slots_of(shapes: Iterable[Shape]) -> set[Slot]:
+    return {slot_of(condition) for shape in shapes for condition in shape}
 
 
 def instance_key(terms: Iterable[tuple[Slot, int]]) -> int:
@@ -123,6 +129,34 @@ class View:
         kept = first_in_row(owners, values.keys.take(entries))
         return owners.take(kept), entries.take(kept)
 
+    def parts(self, rows: Ints, slots: Collection[Slot]) -> Iterator[tuple["View", Ints, int]]:
+        """Views on which to read `slots` for the ascending `rows`: each with its share of them, and its first row.
+
+        A frame with cuts gives one part at a time, with just the rows that it reads, so that its features are let go.
+        """
+        if self.frame.cuts is None:
+            yield self, rows, 0
+            return
+        back = max([0, *(lookup(slot.feature).back - slot.offsets[0] for slot in slots)])
+        ahead = max([0, *(lookup(slot.feature).ahead + slot.offsets[-1] for slot in slots)])
+        for own in filter(len, np.split(rows, rows.searchsorted(self.frame.cuts))):
+            first, end = max(int(own[0]) - back, 0), min(int(own[-1]) + 1 + ahead, len(self.frame))
+            acts = None if self.acts is None else np.append(self.acts[first:end], self.acts[-1])
+            yield View(self.frame.part(first, end), acts, self.act_names, self.privacy), own - first, first
+
+    def for_learning(self, slots: Collection[Slot]) -> "View":
+        """The view, with what its `parts` cannot tell by themselves: which values occur in two dialogues."""
+        quoted = {slot._replace(offsets=(0,)) for slot in slots if lookup(slot.feature).quotes}
+        if self.frame.cuts is None or (dialogues := self.privacy.dialogues) is None or not quoted:
+            return self
+        spread = {(slot.feature, slot.classes): (slot, list[pl.DataFrame]()) for slot in quoted if not slot.length}
+        for part, rows, first in self.parts(self.frame.rows, quoted):
+            for slot, found in spread.values():
+                owners, entries = part.entries(slot, rows)
+                found.append(outermost(dialogues.take(rows.take(owners) + first), part.values(slot).keys.take(entries)))
+        shared = {name: shared_keys(found) for name, (_, found) in spread.items()}
+        return View(self.frame, self.acts, self.act_names, replace(self.privacy, shared=shared))
+
     def learnable(self, slot: Slot) -> Bools | None:
         """Which entries may fill a variable, or `None` for all.
 
@@ -134,7 +168,8 @@ class View:
 
     def _learnable(self, slot: Slot) -> Bools:
         values = self.values(slot)
-        allowed = self.privacy.allowed(self.frame.classed if slot.classes else self.frame, lookup(slot.feature), values)
+        frame = self.frame.classed if slot.classes else self.frame
+        allowed = self.privacy.allowed(frame, lookup(slot.feature), values, slot.classes)
         if slot.classes:
             plain = self.values(slot._replace(classes=False)).keys
             allowed[KeyTable(distinct(plain)).find(values.keys)[0]] = False

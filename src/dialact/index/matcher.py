@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from dialact.corpus import Ints
-from dialact.features import lookup
 from dialact.features.keys import KeyTable
 from dialact.index.instances import Shape, Slot, View, instance_key, join, slot_of, value_key
 from dialact.rules import Condition
@@ -52,8 +50,7 @@ class Matcher:
         named: defaultdict[Slot, set[int]] = defaultdict(set)
         for slot, key in terms.values():
             named[slot].add(key)
-        self._back = max([0, *(lookup(slot.feature).back - slot.offsets[0] for slot in named)])
-        self._ahead = max([0, *(lookup(slot.feature).ahead + slot.offsets[-1] for slot in named)])
+        self._slots = list(named)
         self._singles = sorted(slot for slot in named if not slot.multiple)
         self._offsets = {slot.offsets[0] for slot in self._singles}
         self._factors = np.array([[slot.factor] for slot in self._singles] + [[0]], np.uint64)
@@ -80,24 +77,18 @@ class Matcher:
     def match(self, view: View, rows: Ints) -> tuple[Ints, Ints]:
         """Every match on `rows`, once: (position in `rows`, pattern), in no useful order."""
         step = max(64, 200_000 // max(self._members.shape[1], 25))  # Keeps a block's keys in the processor's cache.
-        if view.frame.cuts is not None and len(rows):
-            match, cuts = self._match_part, np.unique([*rows.searchsorted(view.frame.cuts), len(rows)]).tolist()
-        elif len(rows) > step:
-            match, cuts = self._match_block, [*range(0, len(rows), step), len(rows)]
-        else:
+        if view.frame.cuts is None and len(rows) <= step:
             return self._match_block(view, rows)
-        owners, patterns = [], []
-        for start, end in pairwise(cuts):
-            at, found = match(view, rows[start:end])
-            owners.append(at + start)
-            patterns.append(found)
+        owners: list[Ints] = [np.empty(0, np.intp)]
+        patterns: list[Ints] = [np.empty(0, np.int32)]
+        n_done = 0
+        for part, own, _ in view.parts(rows, self._slots):
+            for start in range(0, len(own), step):
+                at, found = self._match_block(part, own[start : start + step])
+                owners.append(at + (n_done + start))
+                patterns.append(found)
+            n_done += len(own)
         return np.concatenate(owners), np.concatenate(patterns)
-
-    def _match_part(self, view: View, rows: Ints) -> tuple[Ints, Ints]:
-        """On a frame of just the rows and those that their conditions read, which is then let go."""
-        first, end = max(rows[0] - self._back, 0), min(rows[-1] + 1 + self._ahead, len(view.frame))
-        acts = None if view.acts is None else np.append(view.acts[first:end], view.acts[-1])
-        return self.match(View(view.frame.part(first, end), acts, view.act_names), rows - first)
 
     def _match_block(self, view: View, rows: Ints) -> tuple[Ints, Ints]:
         singles = np.zeros((len(self._singles) + 1, len(rows)), np.uint64)

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -58,18 +59,22 @@ class Privacy:
     dialogues: Ints | None = None
     """Each row's dialogue, with copies as one, if a value must occur in two."""
     is_on: bool = False
+    shared: Mapping[tuple[str, bool], KeyTable] | None = None
+    """For frames that are parts of the data: the values that do occur in two, by feature and by the use of classes."""
 
     @classmethod
     def of(cls, corpus: Corpus, frame: FeatureFrame, hide_proper_nouns: bool = False) -> "Privacy":
-        originals = independent_groups(corpus, None if frame.lexicon.keep_case else frame.words)
+        has_words = frame.cuts is None and not frame.lexicon.keep_case
+        originals = independent_groups(corpus, frame.words if has_words else None)
         are_many = len(np.unique(originals)) >= MANY_DIALOGUES
         labels = corpus.table["speaker"].unique()
         names = {token for label in labels for word in name_words(label) for token in split(word, keep_case=False)}
         texts = pl.concat([corpus.table["text"], labels])
         if texts.str.contains(_CONTACT).any():
             counts = Counter[str]()
-            for token, n in zip(frame.tokens.vocabulary[1], np.bincount(frame.tokens.vocabulary[0]).tolist()):
-                counts[token.lower()] += n
+            for ids, types in (part.tokens.vocabulary for part in frame.parts()):
+                for token, n in zip(types, np.bincount(ids).tolist()):
+                    counts[token.lower()] += n
             names |= _contact_words(texts, counts)
         if hide_proper_nouns or not are_many:
             nouns = {noun for noun in _proper_nouns(corpus.table["text"]) if not is_role(noun)}
@@ -96,10 +101,13 @@ class Privacy:
             keys += [tokens.phrase_keys(at - k, n) for n in range(1, _LONGEST_PHRASE + 1) for k in range(n)]
         return KeyTable(distinct(np.concatenate(keys))), KeyTable(distinct(keys_of([*prefixes, *names])))
 
-    def allowed(self, frame: FeatureFrame, feature: Feature, values: Values) -> Bools:
+    def allowed(self, frame: FeatureFrame, feature: Feature, values: Values, classes: bool = False) -> Bools:
         """Which of a feature's entries a rule may quote."""
         keys, allowed = values.keys[:-1], np.ones(len(values.keys), np.bool_)
-        if self.dialogues is not None:
+        if self.shared is not None:
+            allowed[:-1] = False
+            allowed[self.shared[feature.name, classes].find(keys)[0]] = True
+        elif self.dialogues is not None:
             dialogues = self.dialogues if values.starts is None else self.dialogues.repeat(np.diff(values.starts[:-1]))
             allowed[:-1] = _in_two(dialogues, keys)
         if feature.text and self.words:
@@ -132,6 +140,17 @@ def _in_two(dialogues: Ints, keys: Keys) -> Bools:
     shared = np.zeros(len(keys), np.bool_)
     shared[KeyTable(distinct(once[1:][once[1:] == once[:-1]])).find(keys)[0]] = True
     return shared
+
+
+def outermost(dialogues: Ints, keys: Keys) -> pl.DataFrame:
+    """Each key's first and last dialogue, in one part of the data."""
+    return pl.DataFrame({"key": keys, "at": dialogues}).group_by("key").agg(low=pl.min("at"), high=pl.max("at"))
+
+
+def shared_keys(parts: Sequence[pl.DataFrame]) -> KeyTable:
+    """Those that occur in two dialogues, from each part's `outermost`."""
+    spread = pl.concat(parts).group_by("key").agg(is_shared=pl.min("low") < pl.max("high"))
+    return KeyTable(spread.filter("is_shared")["key"].to_numpy())
 
 
 def _recurring(frame: FeatureFrame, dialogues: Ints) -> set[str]:

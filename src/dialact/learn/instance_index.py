@@ -1,13 +1,14 @@
 """The instances of some shapes over a corpus, numbered, in both row and column order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from dialact.caching import cached_property
 from dialact.corpus import Ints
+from dialact.errors import DialactError
 from dialact.features.keys import Keys
-from dialact.index.instances import Shape, View, instantiate, spell_instances
+from dialact.index.instances import Shape, View, instantiate, slots_of, spell_instances
 from dialact.learn.compiled import kernel
 
 _BLOCK = 8192
@@ -86,32 +87,43 @@ class InstanceIndex:
     """
 
     def __init__(self, view: View, shapes: Sequence[Shape], weights: Ints, min_count: int) -> None:
-        self.view, self.shapes = view, shapes
+        self.view, self.shapes, self._slots = view, shapes, slots_of(shapes)
         n_rows = len(view.frame)
-        self.starts = np.zeros((len(shapes), n_rows + 1), np.int64)
+        self.starts = np.zeros((len(shapes), n_rows + 1), np.int32)
         self.first_id = np.zeros(len(shapes) + 1, np.int64)
-        ids: list[Ints] = [np.empty(0, np.int32)]
+        ids: list[Ints] = []
         keys, tallies = [np.empty(0, np.uint64)], [np.empty((0, 2), np.int32)]
-        for s, shape in enumerate(shapes):
-            numbering, blocks = _Numbering(weights), []
-            for first in range(0, n_rows, _BLOCK):
-                rows = view.frame.rows[first : first + _BLOCK]
-                owners, block_keys, _ = instantiate(view, shape, rows)
-                blocks.append(numbering.ids(block_keys, owners + first))
-                self.starts[s, first + 1 : first + 1 + len(rows)] = np.bincount(owners, minlength=len(rows))
+        for s, (numbering, shape_ids) in enumerate(self._numbered(weights)):
+            if sum(map(len, ids)) + len(shape_ids) > np.iinfo(np.int32).max:
+                raise DialactError("the templates match these data over 2 billion times. Use fewer of either.")
             self.starts[s].cumsum(out=self.starts[s])
             kept = (numbering.tally[: numbering.n_seen, 0] >= min_count).nonzero()[0]
             kept = kept[numbering.seen[kept].argsort()]
             new_id = np.full(numbering.n_seen, -1, np.int32)
             new_id[kept] = np.arange(len(kept)) + self.first_id[s]
-            shape_ids = np.concatenate(blocks)
             ids.append(shape_ids[: _keep(shape_ids, self.starts[s], new_id)])
             keys.append(numbering.seen[kept])
             tallies.append(numbering.tally[kept])
             self.first_id[s + 1] = self.first_id[s] + len(kept)
-        self.starts += np.cumsum([len(part) for part in ids[:-1]], dtype=np.int64)[:, None]
-        self.ids, self.keys = np.concatenate(ids), np.concatenate(keys)
+        self.ids, n_done = np.empty(sum(map(len, ids)), np.int32), 0
+        for starts in self.starts:  # Each shape's ids are let go as soon as they are copied.
+            starts += n_done
+            self.ids[n_done : (n_done := int(starts[-1]))] = ids.pop(0)
+        self.keys = np.concatenate(keys)
         self.counts, self._examples = np.concatenate(tallies).T
+
+    def _numbered(self, weights: Ints) -> Iterator[tuple[_Numbering, Ints]]:
+        """Each shape's numbering, and its instances' ids row by row. `starts` gets their number on each row."""
+        open_shapes = {s: (_Numbering(weights), list[Ints]()) for s in range(len(self.shapes))}
+        for part, rows, first in self.view.for_learning(self._slots).parts(self.view.frame.rows, self._slots):
+            for s, shape in enumerate(self.shapes):
+                numbering, blocks = open_shapes[s]
+                for block in (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK)):
+                    (owners, keys, _), at = instantiate(part, shape, block), first + int(block[0])
+                    blocks.append(numbering.ids(keys, owners + at))
+                    self.starts[s, at + 1 : at + 1 + len(block)] = np.bincount(owners, minlength=len(block))
+                if first + rows[-1] == len(self.view.frame) - 1:
+                    yield numbering, np.concatenate(open_shapes.pop(s)[1])
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -139,16 +151,13 @@ class InstanceIndex:
 
     def spell(self, instances: Ints) -> dict[int, Shape]:
         """The conditions that each id stands for."""
-        instances = np.unique(instances)
-        bounds = instances.searchsorted(self.first_id)
-        spelled: dict[int, Shape] = {}
-        for shape, first, end in zip(self.shapes, bounds, bounds[1:]):
-            if first < end:
-                of_shape = instances[first:end]
-                spelled.update(
-                    zip(
-                        of_shape.tolist(),
-                        spell_instances(self.view, shape, self.keys[of_shape], self._examples[of_shape]),
-                    )
-                )
+        instances, spelled = np.unique(instances), dict[int, Shape]()
+        examples = self._examples[instances]
+        whole = View(self.view.frame, self.view.acts, self.view.act_names)
+        for part, rows, first in whole.parts(np.unique(examples), self._slots):
+            own = instances[np.isin(examples - first, rows)]
+            for shape, of_shape in zip(self.shapes, np.split(own, own.searchsorted(self.first_id[1:]))):
+                if len(of_shape):
+                    found = spell_instances(part, shape, self.keys[of_shape], self._examples[of_shape] - first)
+                    spelled.update(zip(of_shape.tolist(), found))
         return spelled

@@ -48,17 +48,17 @@ class Familiarity:
 
     def profile(self, frame: FeatureFrame) -> dict[str, float]:
         """The shares of utterances with punctuation, and of words that some rule names; the mean length."""
-        known = frame.words.among(self._known)
-        punctuated = frame.words.lengths < frame.tokens.lengths
+        each = ((p.words.among(self._known), p.words.lengths, p.tokens.lengths) for p in frame.parts())
+        known, n_words, n_tokens = map(np.concatenate, zip(*each))
         return {
-            "punctuated": round(float(punctuated.mean()), 2),
+            "punctuated": round(float((n_words < n_tokens).mean()), 2),
             "known_words": round(float(known.sum()) / max(len(known), 1), 2),
-            "unit_words": unit_length(frame.words.lengths),
+            "unit_words": unit_length(n_words),
         }
 
     def notices(self, corpus: Corpus, frame: FeatureFrame) -> Iterator[str]:
         """`frame` is the corpus or its first dialogues."""
-        head = frame if frame.cuts is None else frame.part(0, max([1, *frame.cuts[:2].tolist()]))
+        head = next(frame.parts())
         yield from length_notices(corpus, head, self.book.profile)
         for name in self._features.intersection(self.book.features):
             if corpus.column(name) is None:

@@ -99,7 +99,7 @@ def index_of(
 ) -> InstanceIndex:
     view, coded = data.view(acts), data.gold >= 0
     shapes = sorted(dict.fromkeys([(), *(canonical(template.conditions) for template in templates)]), key=len)
-    if (n_bytes := 12 * sum(count_instances(view, shapes)) + 8 * len(shapes) * len(coded)) > MAX_BYTES:
+    if (n_bytes := 12 * sum(count_instances(view, shapes)) + 4 * len(shapes) * len(coded)) > MAX_BYTES:
         raise too_large(n_bytes)
     min_count = options.min_score or min(2, int(coded.sum()))
     return InstanceIndex(view, shapes[not with_bias :], coded.astype(np.int32), min_count)

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from dialact.corpus import Ints
 from dialact.errors import DialactError
-from dialact.index.instances import Shape, Slot, View, slot_of
+from dialact.index.instances import Shape, View, slot_of, slots_of
 from dialact.learn.instance_index import InstanceIndex
 from dialact.learn.lists import exact_kernels as kernels
 from dialact.learn.lists.plan import ANY, Candidate, Plan
@@ -30,10 +29,9 @@ def too_large(n_bytes: float) -> DialactError:
 
 def count_instances(view: View, shapes: Sequence[Shape]) -> list[float]:
     """How many instances each shape has, estimated from a few thousand rows."""
-    rows = view.frame.rows[:: len(view.frame) // 2000 + 1]
-    widths: dict[Slot, Ints] = {}
-    for slot in {slot_of(condition) for shape in shapes for condition in shape}:
-        widths[slot] = np.bincount(view.entries(slot, rows)[0], minlength=len(rows))
+    part, rows, _ = next(view.parts(view.frame.rows, slots := slots_of(shapes)))
+    rows = rows[:: len(rows) // 2000 + 1]
+    widths = {slot: np.bincount(part.entries(slot, rows)[0], minlength=len(rows)) for slot in slots}
     products = (np.prod([widths[slot_of(c)] for c in shape], 0, np.float64) for shape in shapes)
     return [float(np.mean(per_row)) * len(view.frame) for per_row in products]
 

@@ -61,7 +61,7 @@ _REFIT_EPOCHS, _REFIT_RATE = 4, 1.4
 
 def padded(scores: Floats) -> Floats:
     """Scores widened to whole lanes with acts that never win."""
-    return np.pad(scores.astype(np.float32), ((0, 0), (0, -scores.shape[1] % WIDTH)), constant_values=-1e4)
+    return np.pad(np.asarray(scores, np.float32), ((0, 0), (0, -scores.shape[1] % WIDTH)), constant_values=-1e4)
 
 
 def judged_rows(rows: Ints) -> Ints:
@@ -247,7 +247,8 @@ class Regression:
         for k, held in enumerate(folds):
             blind = replace(self, gold=golds[k]) if golds else self
             fit, share = blind._lean_fit(np.concatenate([*folds[:k], *folds[k + 1 :]]), setting, share, held)
-            scores[held] = self.scores(fit.weights, held)
+            for block in np.array_split(held, len(held) // _JUDGED + 1):
+                scores[block] = self.scores(fit.weights, block)
         fit = self._lean_fit(rows, setting, share, rows[:0])[0]
         others = np.setdiff1d(np.arange(len(scores)), rows if folds else [], assume_unique=True)
         scores[others] = self.scores(fit.weights, others)
