@@ -180,11 +180,10 @@ def _scan_block(codes: Ints, first: int, last: int) -> tuple[Ints, Ints, Keys]:
 
 def tokenise(texts: Sequence[str], keep_case: bool) -> Tokens:
     text = "\n".join(["", *texts, ""])
-    if text.isascii():
-        text = normalise(text, keep_case)
-    else:  # Normalising may change the lengths.
-        texts = [normalise(text, keep_case) for text in texts]
+    if not text.isascii():  # Normalising may change the lengths.
+        texts = [text if text.isascii() else normalise(text, keep_case) for text in texts]
         text = "\n".join(["", *texts, ""])
+    text = text if keep_case else text.lower()
     codes = _code_points(text)
     breaks = np.fromiter(map(len, ["", *texts]), np.intp, len(texts) + 1).cumsum() + np.arange(len(texts) + 1)
     if len(codes) <= _BLOCK:

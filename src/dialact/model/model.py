@@ -41,6 +41,10 @@ _BATCH = 32_768
 _FEW_STEPS = 100
 """Each step costs some Python time for each batch. With few, smaller batches pay, because they stay in the cache."""
 
+# glibc gives freed memory back at once, and faulting it in again takes up to 40% of tagging's time. Once a block this
+# large has been freed, it keeps twice as much: see the dynamic mmap threshold in mallopt(3). It is never touched.
+np.empty(30 << 20, np.uint8)
+
 
 class UnfamiliarInput(UserWarning):
     """The input differs from the model's training data in a way that costs accuracy."""

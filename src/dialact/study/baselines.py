@@ -16,8 +16,9 @@ import polars as pl
 
 from dialact.corpus import Corpus, Floats, Ints, joined
 from dialact.features import FeatureFrame, Lexicon
-from dialact.features.keys import Keys
+from dialact.features.keys import Keys, KeyTable, first_in_row
 from dialact.metrics.odds import softmax
+from dialact.study import tree
 from dialact.study.interpolation import Interpolated, joint
 from dialact.training.folds import tuning_folds
 
@@ -60,14 +61,13 @@ class Talk:
         return rows, np.array([np.roll(words, k) * (np.roll(rows, k) == rows) for k in range(3)])
 
     @cached_property
-    def phrases(self) -> list[list[str]]:
-        """What a tree may ask about each utterance. The marks at its edges give the first and last words."""
-        tokens, found = self.frame.tokens, []
-        ids, types = tokens.vocabulary
-        for start, length in zip(tokens.starts.tolist(), tokens.lengths.tolist()):
-            words = ["<s>", *(types[i] for i in ids[start : start + length].tolist()), "</s>"]
-            found.append([*words, *(" ".join(words[i : i + n]) for n in (2, 3) for i in range(len(words) - n + 1))])
-        return found
+    def phrases(self) -> tuple[Ints, Keys]:
+        """Each distinct phrase of one to three tokens in each row. The marks at its edges give the first and last."""
+        rows, trigrams = self.trigrams
+        rows, keys = np.tile(rows, 3), np.concatenate([joint(*trigrams[:n]) for n in (1, 2, 3)])
+        kept = first_in_row(rows, keys)
+        kept = kept[(kept < 2 * trigrams.shape[1]) | (np.tile(trigrams[1], 3)[kept] != 0)]  # One mark is enough.
+        return rows[kept], keys[kept]
 
     def in_order(self, choose: Callable[[Ints, Ints], Ints]) -> Ints:
         """The acts that `choose(rows, acts)` gives from left to right, reading its own two previous answers.
@@ -159,33 +159,33 @@ class NGrams:
 class Tree:
     """As Mast et al. (1995): a pruned tree that asks about words, phrases, length, speaker and the previous act."""
 
-    def __init__(self, talk: Talk) -> None:
-        from sklearn.feature_extraction.text import CountVectorizer
-
-        self._talk, self._questions = talk, dict[Talk, Any]()
-        self._phrases = CountVectorizer(analyzer=list, binary=True, max_features=_N_PHRASES, dtype=np.float32)
-        self._phrases.fit(talk.phrases)
+    def __init__(self, talk: Talk, rows: Ints, least_pruning: float) -> None:
+        """Grown on the training `rows`."""
+        phrases, counts = np.unique(talk.phrases[1], return_counts=True)
+        self._phrases = KeyTable(phrases[(-counts).argsort(kind="stable")[:_N_PHRASES]])
+        self._lengths, self._questions = np.unique(talk.frame.words.lengths)[1:], dict[Talk, Any]()
+        self._nodes = tree.grow(self._answers(talk, rows, talk.gold), talk.gold[rows], talk.n_acts, least_pruning / 2)
 
     def _answers(self, talk: Talk, rows: Ints, acts: Ints) -> Any:
         from scipy.sparse import csr_matrix, eye, hstack
 
         if talk not in self._questions:
-            numbers = csr_matrix(np.stack([talk.frame.words.lengths, talk.turns % 2], 1))
+            found, columns = self._phrases.find(talk.phrases[1])
+            phrases = csr_matrix(
+                (np.ones(len(found)), (talk.phrases[0][found], columns)), (len(talk.frame), _N_PHRASES)
+            )
+            others = csr_matrix(
+                np.column_stack([talk.frame.words.lengths[:, None] >= self._lengths, talk.turns % 2 > 0])
+            )
             speakers = eye(_N_SPEAKERS + 1, format="csr")[talk.turns // 2]
-            self._questions[talk] = hstack([self._phrases.transform(talk.phrases), numbers, speakers], "csr")
+            self._questions[talk] = hstack([phrases, others, speakers], "csr")
         last = eye(talk.n_acts + 1, format="csr")[acts.take(talk.frame.shifted(-1).take(rows))]
-        return hstack([self._questions[talk][rows], last], "csr", np.float32)
+        return hstack([self._questions[talk][rows], last], "csr")
 
-    def tag(self, rows: Ints, talk: Talk, pruning: float, lean: Floats) -> Ints:
-        """Grow a tree on the training `rows`, and tag `talk`."""
-        from sklearn.tree import DecisionTreeClassifier
-
-        alpha = pruning / len(rows)
-        tree = DecisionTreeClassifier(ccp_alpha=alpha, min_impurity_decrease=alpha / 2, random_state=0)
-        tree.fit(self._answers(self._talk, rows, self._talk.gold), self._talk.gold[rows])
-        odds = np.exp(lean)[tree.classes_]
+    def tag(self, talk: Talk, pruning: float, lean: Floats) -> Ints:
+        nodes, odds = tree.pruned(self._nodes, pruning / 2, pruning), np.exp(lean)
         return talk.in_order(
-            lambda rows, acts: tree.classes_[(tree.predict_proba(self._answers(talk, rows, acts)) * odds).argmax(1)]
+            lambda rows, acts: (tree.leaf_counts(nodes, self._answers(talk, rows, acts)) * odds).argmax(1)
         )
 
 
@@ -240,8 +240,9 @@ class Baselines:
         elif system == "hmm":
             acts = self._ngrams.forward_backward(talk, *self._best(_SCALES, self._trial_ngrams.forward_backward))
         else:
-            tree, choices = Tree(self._training), _PRUNING_WHEN_FEW if len(self._coded) < _FEW else _PRUNING
-            acts = tree.tag(self._coded, talk, *self._best(choices, partial(tree.tag, self._rest)))
+            choices = _PRUNING_WHEN_FEW if len(self._coded) < _FEW else _PRUNING
+            pruning, lean = self._best(choices, Tree(self._training, self._rest, min(choices)).tag)
+            acts = Tree(self._training, self._coded, pruning).tag(talk, pruning, lean)
         return pl.Series("label", self._acts).gather(acts)
 
 
