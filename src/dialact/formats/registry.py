@@ -1,8 +1,6 @@
 """What a format is, and which one reads which file. Each module in `readers/*/` registers its own."""
 
-import gc
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib import import_module
@@ -17,6 +15,7 @@ from dialact.errors import DialactError
 from dialact.files import noting_encodings, read_text
 from dialact.formats import readers
 from dialact.formats.source import Source
+from dialact.memory import without_collecting
 from dialact.options.reading import ReadOptions
 
 
@@ -110,21 +109,9 @@ def format_of(path: Path) -> str:
     return find(path).name
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Readers make many objects and no cycles. Searching them again and again makes time grow faster than the file."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 def read_file(path: Path, options: ReadOptions) -> list[Source]:
     format = find(path := Path(path))
-    with noting_encodings() as encodings, _without_collecting():
+    with noting_encodings() as encodings, without_collecting():
         if format.read:
             sources = format.read(path, options)
         else:

@@ -1,10 +1,8 @@
 """A trained or hand-written model, and what users do with it."""
 
-import gc
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import cached_property
 from itertools import pairwise
@@ -21,6 +19,7 @@ from dialact.display import Block, Displayed
 from dialact.errors import DialactError
 from dialact.files import read_text
 from dialact.formats.codes import shaped, spread
+from dialact.memory import keep_freed_memory, without_collecting
 from dialact.metrics.scores import Evaluation, score
 from dialact.model.explain import Explainer
 from dialact.model.explain.explanation import Explanations
@@ -40,10 +39,6 @@ BUILT_IN = Path(__file__).parent / "english.rules"
 _BATCH = 32_768
 _FEW_STEPS = 100
 """Each step costs some Python time for each batch. With few, smaller batches pay, because they stay in the cache."""
-
-# glibc gives freed memory back at once, and faulting it in again takes up to 40% of tagging's time. Once a block this
-# large has been freed, it keeps twice as much: see the dynamic mmap threshold in mallopt(3). It is never touched.
-np.empty(30 << 20, np.uint8)
 
 
 class UnfamiliarInput(UserWarning):
@@ -68,18 +63,6 @@ def input_order(corpus: Corpus) -> Ints:
         for (number,), own in sorted(parts.items())
     )
     return pl.concat(found).cast(pl.Int64).fill_null(-1).to_numpy()
-
-
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """Explanations are many small objects with no cycles, and the collector would scan them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _has_rows_of(data: Any, corpus: Corpus) -> bool:
@@ -150,6 +133,7 @@ class Model(Rulebook, Displayed):
         corpus = self.read(data, **reading)
         model, parts, notices = self.for_corpus(corpus), list[Any](), list[str]()
         names = renamed_acts(model, corpus.label_map)
+        keep_freed_memory()
         for batch in batches(corpus, 4 if self.first_steps[-1] < _FEW_STEPS else 1):
             frame = model.frame(batch).bounded()
             if not parts:
@@ -200,7 +184,7 @@ class Model(Rulebook, Displayed):
         return result if split is None else replace(result, units=segment.score_units(corpus, self, split))
 
     @method_keywords(ExplainCall)
-    @_without_collections()
+    @without_collecting()
     def explain(self, data: Any, rows: Iterable[int] | None = None, **options: Any) -> Explanations:
         """Why each utterance, or each of `rows`, gets its act. Rows are those of `predict`, counted from 0."""
         corpus = self.read(data, **options)

@@ -27,7 +27,7 @@ def refuse_overwrite(out: AnyPath, inputs: Iterable[AnyPath | None]) -> None:
     if not os.path.exists(out):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         return
     given = [path for path in expand(filter(None, inputs)) if os.path.exists(path)]  # noqa: PTH110
-    is_read = out.is_file() and out.suffix.lower() in registry.FORMATS and is_within(out, given)
+    is_read = out.is_file() and is_within(out, given) and out.suffix.lower() in registry.FORMATS
     if any(map(out.samefile, given)) or (is_read and not is_earlier_output(out)):
         raise DialactError("is also an input, and would be overwritten. Choose another name for the output.", out)
 

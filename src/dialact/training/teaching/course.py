@@ -15,7 +15,6 @@ from dialact.features import FeatureFrame, Lexicon
 from dialact.formats.codebook import Entry
 from dialact.learn.monitor import Monitor
 from dialact.model import Model
-from dialact.model.likeness import is_english
 from dialact.options.training import TrainOptions
 from dialact.parallel import one_blas_thread
 from dialact.rulebook.uncoded_roles import find_uncoded, uncoded_rows
@@ -121,6 +120,8 @@ class Course:
         dialogues = np.unique(corpus.dialogue_of_row[is_open | corpus.table["act"].is_not_null().to_numpy()])
         corpus, uncoded = corpus.select(dialogues), is_open[corpus.rows_of(dialogues)].nonzero()[0]
         if not is_asked:
+            from dialact.model.likeness import is_english  # SciPy is slow to load.
+
             sample = corpus.table[uncoded[:: len(uncoded) // 1000 + 1]]
             if not is_english(FeatureFrame.of(Corpus(sample, np.array([0, len(sample)])), Lexicon())):
                 return nothing
