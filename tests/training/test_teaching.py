@@ -11,7 +11,7 @@ from dialact.corpus import Corpus
 from dialact.features import FeatureFrame, Lexicon
 from dialact.learn.monitor import Monitor
 from dialact.options.training import TrainOptions
-from dialact.training.teaching import Course, course, embedding, kernel, teacher
+from dialact.training.teaching import Course, course, embedding, kernel, teacher, transitions
 
 
 def uncoded_from(corpus, row):
@@ -122,6 +122,14 @@ def test_the_embedding_finds_what_neighbours_depend_on_among_louder_noise():
     frame = FeatureFrame([""] * n, ["a"] * n, np.array([0, n]), Lexicon(), (np.zeros(n), np.zeros(n)))
     found = embedding.contextual(frame, vectors, frame.rows)
     assert abs(np.corrcoef(found[:, 0], acts)[0, 1]) > 0.8 and np.isclose(np.square(found).sum(1).mean(), 1)
+
+
+def test_neighbours_evidence_follows_the_coded_transitions_and_stops_at_an_edge():
+    truth, n = np.eye(2, dtype=np.float32)[np.arange(44) % 2], 44
+    frame = FeatureFrame([""] * n, ["a"] * n, np.array([0, 40, 43, 44]), Lexicon(), (np.zeros(n), np.zeros(n)))
+    scores = np.array([[30, 0], [0, 0], [0, 0], [0, 0]], np.float32)
+    found = transitions.neighbours_evidence(frame, scores, np.arange(40, 44), truth, np.arange(40))
+    assert found[1, 1] - found[1, 0] > 1.5 and abs(found[2]).max() < 0.05 and not found[3].any()
 
 
 def test_beside_examples_the_same_words_look_the_same_in_any_context(calls):

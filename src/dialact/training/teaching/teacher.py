@@ -17,6 +17,7 @@ from dialact.metrics.odds import logit, sigmoid, softmax
 from dialact.options.training import TrainOptions
 from dialact.training.problem import TrainingData
 from dialact.training.teaching.kernel import Kernel, blocks
+from dialact.training.teaching.transitions import neighbours_evidence
 from dialact.training.template_sets import reads_acts, templates_for
 from dialact.training.weighted import index_of
 
@@ -26,8 +27,10 @@ _RIDGE = 0.27
 """As a share of a line's likeness to itself."""
 _GAIN, _CODE_GAIN = 6.0, 2.0
 """These bring ridge regression's estimates to the scale of log odds."""
-_RULES_SHARES, _CLEARLY = (0.1, 0.4, 0.7), 0.95
+_RULES_SHARES, _CLEARLY = (0.18, 0.45, 0.7), 0.95
 """Held-out losses of a few lines are noisy, so the first share stays unless another cuts the loss to this part."""
+_TRANSITIONS = 0.35
+"""The kernel has seen the neighbours too, so their acts count for only this much."""
 _RULES = Hyperparameters(1.5, 6)
 _RARITY = 0.4
 """Taking the likeliest act leaves rare ones rarer still. This power of an act's rarity makes up for it."""
@@ -133,7 +136,10 @@ def teach(
         if data.corpus.n_labelled >= len(held) and losses[best] < _CLEARLY * losses[share]:
             share = best
         gain = 1 - losses[best] / losses[1]
-    scores = [scores[len(held) :] for scores in mixed(share)]
+    scores = mixed(share)
+    for found, fit in () if several else zip(scores, fits):
+        found += _TRANSITIONS * neighbours_evidence(data.frame, found, rows, truth, fit)
+    scores = [found[len(held) :] for found in scores]
     if not several:
         counts = [truth[fit[kernel.has_context[fit]]].sum(0) for fit in fits]  # Examples do not show what is rare.
         boosts = [np.where(truth[fit].any(0), -_RARITY * np.log(n + 1), -np.inf) for fit, n in zip(fits, counts)]

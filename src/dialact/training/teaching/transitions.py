@@ -1,0 +1,28 @@
+"""Which acts follow which, as evidence for a teacher: one step of belief propagation along each dialogue."""
+
+import numpy as np
+
+from dialact.corpus import Floats, Ints
+from dialact.features import FeatureFrame
+from dialact.metrics.odds import softmax
+
+_SMOOTHING = 8
+"""A Dirichlet prior of independence counts as this many lines."""
+
+
+def neighbours_evidence(frame: FeatureFrame, scores: Floats, rows: Ints, truth: Floats, coded: Ints) -> Floats:
+    """For `rows`, which have `scores`: the log of how much likelier their neighbours' probable acts make each act.
+
+    The transitions are counted around the rows `coded`, apart for a change of speaker and for none.
+    """
+    chances, found = np.zeros((len(frame) + 1, scores.shape[1]), np.float32), np.zeros_like(scores)
+    chances[rows], chances[coded] = softmax(scores), truth[coded]
+    is_new, after = np.append(frame.new_turn, True), frame.shifted(1)
+    for beside, changes in ((frame.shifted(-1), is_new[:-1]), (after, is_new[after])):
+        for change in (False, True):
+            seen, own = coded[changes[coded] == change], changes[rows] == change
+            counts = chances[beside[seen]].T @ truth[seen]
+            shares = (counts.sum(0) + 1 / len(counts)) / (counts.sum() + 1)
+            lifts = (counts + _SMOOTHING * shares) / (counts.sum(1, keepdims=True) + _SMOOTHING) / shares
+            found[own] += np.log1p(chances[beside[rows[own]]] @ (lifts - 1))
+    return found
