@@ -34,6 +34,14 @@ def test_uncertain_lines_and_likely_rare_codes_come_first(calls):
     assert set(order[:5]) == set(range(120, 125)) and set(order[5:10]) == set(range(110, 115))
 
 
+def test_a_prediction_with_skipped_lines_serves(calls):
+    chances = np.tile(np.float32([0.9, 0.1]), (len(calls), 1))
+    chances[7] = 0.5
+    found = Prediction(["a", "b"], chances.argmax(1), chances.max(1), probabilities=chances)
+    is_skipped = np.arange(len(calls)) == 8
+    assert teaching_order(calls.with_acts([None] * len(calls)), found.skipping(is_skipped), ~is_skipped)[0] == 7
+
+
 def test_several_codes_and_skipped_lines_are_ordered_too(calls):
     chances = np.full((len(calls), 2), 0.01, np.float32)
     chances[7, 1], chances[8] = 0.5, np.nan

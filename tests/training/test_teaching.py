@@ -11,6 +11,7 @@ from dialact.corpus import Corpus
 from dialact.features import FeatureFrame, Lexicon
 from dialact.learn.monitor import Monitor
 from dialact.options.training import TrainOptions
+from dialact.rulebook.uncoded_roles import find_uncoded
 from dialact.training.teaching import Course, course, embedding, kernel, teacher, transitions
 
 
@@ -254,3 +255,10 @@ def test_crossval_says_whether_held_out_text_was_seen(calls, held_out_calls, tmp
 
 def test_every_built_in_act_has_a_definition():
     assert set(dialact.load().definitions) == set(dialact.load().acts)
+
+
+@pytest.mark.parametrize(("n_lines", "expected"), [(150, {}), (900, {"speaker": ("student",)})])
+def test_a_role_that_a_few_scattered_codes_miss_is_still_coded(n_lines, expected):
+    speakers = np.random.default_rng(0).permutation(["Student"] * n_lines + ["Teacher"] * 2000)
+    acts = np.where((speakers == "Teacher") & (np.arange(len(speakers)) % 20 == 0), "ask", "")
+    assert find_uncoded(dialact.read({"speaker": speakers, "text": ["Why?"] * len(acts), "act": acts})) == expected

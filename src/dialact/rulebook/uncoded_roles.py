@@ -17,6 +17,8 @@ SPEAKER = "speaker"
 _CHANCE = 0.01
 _MIN_SHARE, _MANY = 0.1, 20
 _USUAL = 0.8
+_NEGLECT = 0.25
+"""Scattered lines are seldom a fair sample: review's orders may offer a role's at only this part of the usual rate."""
 
 
 def is_uncoded(label: str, roles: tuple[str, ...]) -> bool:
@@ -64,7 +66,8 @@ def _passed_over(lines: pl.DataFrame, key: str) -> pl.DataFrame:
         n=pl.col("inside").sum(), coded=pl.col("coded").sum(), dialogues=pl.col("dialogue").filter("inside").n_unique()
     )
     others = by_key.filter(pl.col("coded") > 0)
-    missed = 1 - int(others["coded"].sum()) / int(others["n"].sum())
+    share = int(others["coded"].sum()) / int(others["n"].sum())
+    missed = 1 - share * max(share, _NEGLECT)
     never = by_key.filter(pl.col("coded") == 0, pl.col("n") > 1, pl.col(key) != "", missed ** pl.col("n") < _CHANCE)
     return never.filter(pl.col("n") >= min(_MIN_SHARE * int(by_key["n"].sum()), _MANY))
 

@@ -21,7 +21,8 @@ def _worth(corpus: Corpus, prediction: Prediction | None) -> Floats:
     if prediction is None or prediction.probabilities is None or prediction.probabilities.shape[1] < 2:
         return np.ones(len(corpus), np.float32)
     chances = np.nan_to_num(prediction.probabilities)
-    counts = np.array([corpus.act_counts.get(act, 0) for act in prediction.codes or prediction.names])
+    acts = (prediction.codes or prediction.names)[: chances.shape[1]]  # Skipped lines add a name with no probability.
+    counts = np.array([corpus.act_counts.get(act, 0) for act in acts])
     if prediction.codes:
         doubt = 4 * chances * (1 - chances) @ (counts + 3.0) ** -_RARITY
     else:

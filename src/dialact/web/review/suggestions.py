@@ -46,10 +46,7 @@ class Suggestions:
         """Worked out on the first call, and kept: its first lines are chosen to differ from each other."""
         if self._teaching is None:
             corpus = replace(self.corpus.with_acts(known), several=self.corpus.several or bool(self.model.codes))
-            # Skipped lines add a name that has no probability.
-            names = self.prediction.names[: None if (p := self.prediction.probabilities) is None else p.shape[1]]
-            prediction = replace(self.prediction, names=names) if self.has_model else None
-            self._teaching = teaching_order(corpus, prediction, is_waiting)
+            self._teaching = teaching_order(corpus, self.prediction if self.has_model else None, is_waiting)
         return self._teaching
 
     @property
