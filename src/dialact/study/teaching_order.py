@@ -14,6 +14,8 @@ TEACH_UNTIL = 1000
 _POOL, _N_CHOSEN = 2500, 300
 _RARITY, _TYPICAL = 1.5, 0.3
 """The powers of a code's rarity, and of how much a line stands for. Both were set by simulation on training data."""
+_CODED = 0.5
+"""A coded line covers its likes only in part: if the model still doubts them, it needs more of their kind."""
 
 
 def _worth(corpus: Corpus, prediction: Prediction | None) -> Floats:
@@ -67,5 +69,5 @@ def teaching_order(corpus: Corpus, prediction: Prediction | None, is_waiting: Bo
     waiting = waiting[(random.exponential(size=len(waiting)) / worth[waiting]).argsort(kind="stable")]
     pool = waiting[:_POOL]
     similar = _similarities(corpus, np.concatenate([pool, random.permutation(coded)[:_POOL]]), len(pool))
-    chosen = _covering(similar, similar[len(pool) :].max(0, initial=0), worth[pool], _N_CHOSEN)
+    chosen = _covering(similar, _CODED * similar[len(pool) :].max(0, initial=0), worth[pool], _N_CHOSEN)
     return np.concatenate([pool[chosen], np.delete(waiting, chosen)])

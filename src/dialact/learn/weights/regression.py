@@ -25,7 +25,7 @@ MAX_CELLS = 1 << 26
 _PENALTIES = (0.75, 1.5, 3.0, 6.0, 12.0, 24.0)
 _SAME_LOSS = 0.003
 """Held-out losses within this share of each other count as equal, and the smaller model wins."""
-_GAIN_GIVEN_UP = 0.006
+_GAIN_GIVEN_UP = 0.0075
 _MIN_EPOCHS, _MAX_EPOCHS = 3, 12
 _MAX_STEPS = 2_000_000
 """Rows times epochs, past which a large corpus gets fewer epochs."""

@@ -1,7 +1,7 @@
 """What uncoded talk tells of acts: the part of an utterance's vector that predicts the utterances around it.
 
 An act constrains what comes before and after, so canonical correlation analysis (CCA) of utterances and their
-neighbours finds directions that follow acts, with no codes. The method is that of Dhillon and others (2015) for words.
+neighbours finds directions that follow acts, with no codes.
 """
 
 import numpy as np
