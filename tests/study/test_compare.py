@@ -1,9 +1,11 @@
+from contextvars import copy_context
 from itertools import product
 
 import numpy as np
 import pytest
 
 import dialact
+from dialact import parallel
 from dialact.metrics.inference import holm, paired_test
 from dialact.study.baselines import Baselines, Talk
 from dialact.study.curve import coded_so_far
@@ -102,3 +104,11 @@ def test_the_smallest_studies_run(dialogues):
     assert len(dialact.compare(dialogues, members=2).systems) == 8
     assert len(dialact.learning_curve(dialogues).points) == 2
     assert dialact.check_counts(dialogues).warnings
+
+
+def test_the_command_gives_the_same_comparison_in_several_processes(calls):
+    def compared(jobs):
+        parallel.owns_machine.set(True)
+        return dialact.compare(calls, systems=["list", "tree"], folds=3, jobs=jobs)
+
+    assert copy_context().run(compared, 2) == copy_context().run(compared, 1)

@@ -108,7 +108,9 @@ def compare(
         product(range(parts.n_folds), groups),
     )
     answers, labels = list[pl.DataFrame](), dict[str, pl.Series]()
-    for answer in parallel.run(work, tasks, wanted.jobs, wanted.scheduler):
+    # Much of this work holds the GIL. But another process would lack a caller's own features, and an encoder's vectors.
+    in_processes = parallel.owns_machine.get() and not (wanted.teacher or wanted.encoder)
+    for answer in parallel.run(work, tasks, wanted.jobs, wanted.scheduler, in_processes):
         answers.append(answer)
         if len(answers) % len(groups) == 0:
             monitor.report(f"Finished fold {len(answers) // len(groups)} of {parts.n_folds}")
