@@ -5,7 +5,10 @@ import dialact
 from dialact.features import frame
 
 
-@pytest.mark.parametrize("options", [{}, {"classes": "builtin", "feature": "mood"}, {"keep_rare_words": True}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"classes": "builtin", "feature": "mood"}, {"keep_rare_words": True}, {"method": "list"}, {"samples": 2}],
+)
 def test_a_large_corpus_gives_the_same_model_part_by_part(calls, monkeypatch, options):
     table = calls.table.select("dialogue", "speaker", "text", "act").with_columns(
         pl.col("text").str.replace("Monday", "Monday, Ann, or call 555 123 4567"),

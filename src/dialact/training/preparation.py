@@ -21,7 +21,8 @@ from dialact.training.problem import TrainingData, check_trainable
 from dialact.training.template_sets import check_options_apply, reads_ahead, templates_for
 
 _SLACK = 5
-"""In parts, features are worked out twice, so training holds this many times as much text as tagging does."""
+"""In parts, features are worked out twice, so training holds this many times as much text as tagging does.
+A committee's members would each work them out again."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def prepare(
         training=record_of(corpus.label_map),
     ).for_corpus(corpus)
     frame = blank.frame(corpus)
-    frame = frame.bounded(_SLACK) if options.method == "weighted" and not teach else frame
+    frame = frame.bounded(_SLACK) if options.method != "committee" and not teach else frame
     privacy = OPEN if options.keep_rare_words else Privacy.of(corpus, frame)
     # With several codes, each has a model of its own, and here a coded row has its first.
     firsts = corpus.with_acts(corpus.table["act"].str.split(JOIN).list.first()) if corpus.several else corpus
