@@ -229,3 +229,11 @@ def test_the_cache_is_bounded_and_rows_are_checked(monkeypatch):
     assert len(explainer._blocks) == 2
     with pytest.raises(dialact.DialactError, match="no row 1200"):
         explainer.explain(1200)
+
+
+def test_long_turns_are_explained_a_few_at_a_time(monkeypatch):
+    sizes, whole = [], explain.Teller.explain
+    monkeypatch.setattr(explain.Teller, "explain", lambda *given: sizes.append(len(given[2])) or whole(*given))
+    found = Model.from_text("da:_>x <- u_mem:no@[0].").explain(["well " * 8000 + "no"] * 30, range(2, 28))
+    assert [one.row for one in found if one.reasons[0].spans == ((one.row, 40_000, 40_002),)] == list(range(2, 28))
+    assert sum(sizes) == 26 and 1 < max(sizes) <= 8

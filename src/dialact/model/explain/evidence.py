@@ -68,12 +68,12 @@ class Facts:
         self.rule, self.number, self._say = rule, number, say
         self.quotes, self.is_hand_written = quotes_of(rule.conditions, keep_case), rule.is_hand_written
         self.topic = topic_of(rule.conditions)
-        self.weights: dict[str, float] = {}
-        self.added = np.zeros(len(id_of) + 1, np.int64)
+        self.added = np.zeros(len(id_of) + 1, np.float32)
         """By act, as the model adds them: in whole thousandths, and twice for an act that is named twice."""
-        for act, weight in rule.weights if isinstance(rule, WeightedRule) else ():
+        cells = rule.weights if isinstance(rule, WeightedRule) else ()
+        for act, weight in cells:
             self.added[id_of[act]] += round(weight * SCALE)
-            self.weights[act] = self.added.item(id_of[act]) / SCALE
+        self.weights = {act: self.added.item(id_of[act]) / SCALE for act, _ in cells}
 
     @cached_property
     def verb(self) -> str:

@@ -39,11 +39,8 @@ class Teller:
     def __init__(self, book: Rulebook, first_rule: int, code: str | None, definitions: Mapping[str, str]) -> None:
         self.book, self.first_rule, self.code, self.definitions = book, first_rule, code, definitions
         self._names, id_of = [act or None for act in book.acts], {act: i for i, act in enumerate(book.acts)}
-        keep_case, say = (
-            book.lexicon.keep_case,
-            partial(english.describe_conditions, wording=book.wording, guesses=True),
-        )
-        self._facts = cache(lambda i: Facts(book.rules[i], first_rule + i + 1, keep_case, id_of, say))
+        say = partial(english.describe_conditions, wording=book.wording, guesses=True)
+        self._facts = cache(lambda i: Facts(book.rules[i], first_rule + i + 1, book.lexicon.keep_case, id_of, say))
         self._weighted = lru_cache(_N_CACHED)(self._weighted_blank)
         self._replacing = lru_cache(_N_CACHED)(self._replacing_blank)
         self._cues_read = cache(self._cues_read_by)
@@ -84,9 +81,9 @@ class Teller:
         rows, positions, _, replaced = firings = run.firings(window)
         is_fired = np.bincount(positions, minlength=1) > 0
         facts, rules = list(map(self._facts, is_fired.nonzero()[0].tolist())), (is_fired.cumsum() - 1).take(positions)
-        added = np.array([own.added for own in facts], np.int64).reshape(len(facts), len(self._names) + 1)
+        added = np.array([own.added for own in facts], np.float32).reshape(len(facts), len(self._names) + 1)
         acts, rivals = sides.take(rows - window[0], 1)
-        effects, is_weighted = added[rules, acts] - added[rules, rivals], replaced < 0
+        effects, is_weighted = (added[rules, acts] - added[rules, rivals]).astype(np.int64), replaced < 0
         # Weighted rules go by effect, and the others by the order in which they fired.
         sizes = np.where(is_weighted, abs(effects), -1)
         order = ((rows - window[0]) * len(is_fired) + positions).argsort()
