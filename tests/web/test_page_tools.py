@@ -89,6 +89,12 @@ def test_the_codebook_is_at_hand_and_a_mistyped_act_can_go(page, short):
         assert decided(session)[0] == "question"
 
 
+def test_a_key_that_still_goes_to_a_closed_dialog_is_a_shortcut(page, short):
+    with shown(page, short):
+        page.locator("#memo-text").dispatch_event("keydown", {"key": "!"})
+        says(page, "Flagged line 1")
+
+
 def test_a_memo_and_a_flag_reach_the_export(page, short):
     with shown(page, short):
         press(page, "j", "m")

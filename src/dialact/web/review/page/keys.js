@@ -34,8 +34,8 @@ function nameOf(event) {
 
 /** `commands` has a function for each key. Those in `cautious` change something, so they wait to be sure. */
 export function listen(commands, cautious) {
-  document.addEventListener("keydown", (event) => {
-    const isInField = event.target.matches("input:not([type=checkbox]), textarea, select");
+  function onKey(event, target) {
+    const isInField = target.matches("input:not([type=checkbox]), textarea, select");
     if (isInField) last = { key: "", at: -Infinity };
     if (isInField || isComposing(event) || event.defaultPrevented || document.querySelector("dialog[open]")) return;
     const [key, now] = [nameOf(event), event.timeStamp];
@@ -45,7 +45,7 @@ export function listen(commands, cautious) {
       [waiting, typingUntil] = [null, now + PAUSE_MS];
       return say("Letters are shortcuts here, so that word did nothing. Press / to find an act, or F to search.");
     }
-    if (!Object.hasOwn(commands, key) || (key === "enter" && event.target.matches("button, summary"))) return;
+    if (!Object.hasOwn(commands, key) || (key === "enter" && target.matches("button, summary"))) return;
     event.preventDefault();
     // A key held down would accept lines that nobody has read.
     if (event.repeat && (isBusy() || !MOVES.includes(key))) return;
@@ -54,7 +54,15 @@ export function listen(commands, cautious) {
     const action = commands[key === "u" && event.shiftKey ? "redo" : key];
     if (cautious.includes(key)) waiting = { action, timer: setTimeout(flush, WORD_MS) };
     else action();
-  });
+  }
+  document.addEventListener("keydown", (event) => onKey(event, event.target));
+  // A dialog that has just closed keeps the focus until the next frame is drawn.
+  const onLateKey = (event) => {
+    if (!event.target.closest("dialog:not([open])")) return;
+    event.stopPropagation();
+    onKey(event, document.body);
+  };
+  document.addEventListener("keydown", onLateKey, { capture: true });
   document.addEventListener("pointerdown", () => {
     typingUntil = 0;
     flush();
