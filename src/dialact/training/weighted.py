@@ -118,7 +118,9 @@ def learn_pass(
     del index.starts, index.ids  # The regression has them by row, and they are a fifth of the memory.
 
     rows = coded.nonzero()[0]
-    folds = data.folds(N_FOLDS if len(rows) < _MANY else _N_FOLDS_ON_MANY, options.seed, MIN_TO_TUNE)
+    # The errors of two folds mirror each other, which misleads a third stage that learns from them.
+    has_third = options.context == "revise" or options.then_list
+    folds = data.folds(N_FOLDS if len(rows) < _MANY or has_third else _N_FOLDS_ON_MANY, options.seed, MIN_TO_TUNE)
     if data.taught:
         setting = _TAUGHT[schedule] if data.taught.n_labelled else setting or _UNTUNED
     elif len(rows) >= _MANY:
