@@ -75,9 +75,10 @@ class PageData:
         model, corpus, use = self._contents.model, self._trial.corpus, use_in(self._trial, 1)
         id_of, claimed = {act: i for i, act in enumerate(acts)}, claims(model)
         ids = {act: id_of.get(new, -1) for act, new in renamed_acts(model, corpus.label_map).items()}
-        excerpts, lexicon = Excerpts(model, corpus), model.lexicon
         # An example would tie a rule's words to a speaker.
         examples = use.examples[:, :, 0].tolist() if self._with_text else []
+        matches = ((position, row) for position, rows in enumerate(examples) for row in rows if row >= 0)
+        excerpts, lexicon = Excerpts(model, corpus).of(matches), model.lexicon
         has_classes = any(condition.reads_classes for condition in model.conditions)
         classed = (word for words in lexicon.classes.values() for word in words if has_classes)
         return {
@@ -92,10 +93,7 @@ class PageData:
             "nMatches": use.n_matches.tolist(),
             "nCoded": use.n_coded.tolist(),
             "nRight": use.n_right.tolist(),
-            "examples": [
-                [excerpts.of(position, row) if row >= 0 else None for row in rows]
-                for position, rows in enumerate(examples)
-            ],
+            "examples": [[excerpts.get((position, row)) for row in rows] for position, rows in enumerate(examples)],
         }
 
     def packed(self) -> str:

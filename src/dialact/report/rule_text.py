@@ -2,19 +2,22 @@
 
 import sys
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from dialact.model import Model
 from dialact.report import terminal
 from dialact.rules import Directive, Rule, format_line, format_rule
 from dialact.rules.english import shown
-from dialact.study.excerpts import Excerpts, clipped
+from dialact.study.excerpts import Excerpt, Excerpts, clipped
 from dialact.study.rule_use import RuleUse, claims
 
 if TYPE_CHECKING:
     from dialact.study.edits import Diff
 
 _WIDEST = 160
+_BLOCK = 256
+"""The rules whose examples are marked at once."""
 
 
 class Listing:
@@ -23,12 +26,18 @@ class Listing:
     def __init__(self, model: Model, use: RuleUse | None = None) -> None:
         self._model, self._use, self._claims = model, use, claims(model)
         self._excerpts = Excerpts(model, use.corpus) if use else None
+        self._of_block = lru_cache(1)(self._excerpts_of)
+
+    def _excerpts_of(self, block: int) -> dict[tuple[int, int], Excerpt]:
+        assert self._use and self._excerpts
+        examples = enumerate(self._use.examples[block * _BLOCK :][:_BLOCK], block * _BLOCK)
+        return self._excerpts.of((position, row) for position, rows in examples for row in rows[rows >= 0].tolist())
 
     def _examples(self, position: int) -> Iterator[dict[str, Any]]:
         assert self._use and self._excerpts
         rows, table = self._use.examples[position], self._use.corpus.table
         for is_wrong, row in ((bool(kind), row) for kind in (0, 1) for row in rows[kind].tolist() if row >= 0):
-            text = self._excerpts.text(self._excerpts.of(position, row), sys.maxsize)
+            text = self._excerpts.text(self._of_block(position // _BLOCK)[position, row], sys.maxsize)
             act = table["act"][row]
             yield {"utterance": row + 1, "act": act, "right": None if act is None else not is_wrong, "text": text}
 

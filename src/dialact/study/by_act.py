@@ -178,13 +178,17 @@ def _counted(trial: Trial, lines: list[tuple[str, Finding, Line]]) -> Iterator[L
     """A line's example bears it out, and is of a handy length."""
     excerpts, id_of = Excerpts(trial.book, trial.corpus), {act: i for i, act in enumerate(trial.book.acts)}
     misfit = np.abs(trial.corpus.table["text"].str.len_chars().fill_null(0).to_numpy().astype(np.intp) - _BEST_LENGTH)
+    counted, matches = list[Line](), dict[int, tuple[int, int]]()
     for (act, chief, line), rows in zip(lines, _matches(trial, [chief for _, chief, _ in lines])):
         is_coded, has = trial.is_coded[rows], trial.has[rows, id_of[act]]
         line = replace(line, n_matches=len(rows), n_coded=int(is_coded.sum()), n_act=int(has.sum()))
         if len(rows := rows[is_coded & (has == line.is_for)] if is_coded.any() else rows):
-            excerpt = excerpts.of(chief.positions[0], int(rows[misfit[rows].argmin()]))
-            line = replace(line, example=excerpts.text(excerpt, _EXAMPLE_WIDTH), excerpt=excerpt)
-        yield line
+            matches[len(counted)] = chief.positions[0], int(rows[misfit[rows].argmin()])
+        counted.append(line)
+    found = excerpts.of(matches.values())
+    for i, line in enumerate(counted):
+        excerpt = found[matches[i]] if i in matches else None
+        yield replace(line, example=excerpts.text(excerpt, _EXAMPLE_WIDTH), excerpt=excerpt) if excerpt else line
 
 
 def _notes(model: Model, lines: Sequence[Line], trial: Trial | None) -> Iterator[str]:

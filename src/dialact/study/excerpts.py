@@ -1,12 +1,14 @@
 """An utterance that a rule matched, with the matched words and the neighbours that the rule read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from dialact.corpus import Corpus
 from dialact.features import ActReader, FeatureFrame, lookup
+from dialact.features.frame import factorise
 from dialact.model import Model
 from dialact.model.explain.explanation import bracketed
 from dialact.model.explain.marks import Span, find_marks, quotes_of
@@ -36,18 +38,28 @@ def _neighbours(condition: Condition, frame: FeatureFrame, row: int) -> Iterator
 class Excerpts:
     def __init__(self, model: Model, corpus: Corpus) -> None:
         self._model, self._frame = model, model.frame(corpus)
-        each = [(part.frame_for(self._frame), len(part.rules)) for part in model.parts]
-        self._frames = [frame for frame, n_rules in each for _ in range(n_rules)]
+        self._frames = [part.frame_for(self._frame) for part in model.parts]
+        self._parts = [k for k, part in enumerate(model.parts) for _ in part.rules]
 
-    def of(self, position: int, row: int) -> Excerpt:
-        """For the rule at `position` in the model."""
-        spans, rows, frame = set[Span](), {row}, self._frames[position]
-        for condition in self._model.rules[position].conditions:
-            quotes = quotes_of([condition], frame.lexicon.keep_case)
-            found = set(find_marks(frame, np.array([row]), np.array([0]), [quotes]).spans() if quotes else ())
-            spans |= found
-            rows.update([span.row for span in found] or _neighbours(condition, self._frame, row))
-        return Excerpt(row, tuple(sorted(spans)), tuple(sorted(rows - {len(self._frame)})))
+    def of(self, matches: Iterable[tuple[int, int]]) -> dict[tuple[int, int], Excerpt]:
+        """For each (position of a rule in the model, row). Ask for many at once, which costs little more than one."""
+        matches, rules = list(dict.fromkeys(matches)), self._model.rules
+        marked: dict[tuple[int, int, Condition], tuple[Span, ...]] = {}
+        for k, own in groupby(sorted(matches), lambda match: self._parts[match[0]]):
+            asked = [(position, row, condition) for position, row in own for condition in rules[position].conditions]
+            (ids, conditions), frame = factorise([condition for *_, condition in asked]), self._frames[k]
+            quotes = [quotes_of([condition], frame.lexicon.keep_case) for condition in conditions]
+            marks = find_marks(frame, np.array([row for _, row, _ in asked], np.intp), ids, quotes)
+            marked.update(zip(asked, marks.of(np.arange(len(asked)), 0)))
+
+        def excerpt(position: int, row: int) -> Excerpt:
+            spans, rows = set[Span](), {row}
+            for condition in rules[position].conditions:
+                spans.update(found := marked[position, row, condition])
+                rows.update([span.row for span in found] or _neighbours(condition, self._frame, row))
+            return Excerpt(row, tuple(sorted(spans)), tuple(sorted(rows - {len(self._frame)})))
+
+        return {match: excerpt(*match) for match in matches}
 
     def text(self, excerpt: Excerpt, width: int) -> str:
         """With the matched words in brackets. Long utterances are cut around them."""
