@@ -137,10 +137,11 @@ def test_undo_after_a_lost_reply_touches_no_earlier_decision(page, short, arrive
     with shown(page, short) as session:
         press(page, "2")
         says(page, "Saved line 1")
-        page.route("**/api/decisions", lambda route: (arrives and route.fetch(), route.abort()), times=1)
+        page.route("**/api/decisions", lambda route: (arrives and route.fetch(), route.abort()))
         with page.expect_event("requestfailed"):
             press(page, "3")
         says(page, "does not answer")
+        page.unroute("**/api/decisions")  # A route that expires by itself may let its last request through.
         assert decided(session)[1] == ("thank" if arrives else None)
         click(page, "Undo")
         says(page, "Undid line 2" if arrives else "never saved")
