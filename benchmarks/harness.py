@@ -50,7 +50,8 @@ def output(command: Sequence[object], cwd: Path | None = None, **env: str) -> su
     """Run a command in the temporary folder `cwd` or in a new one, because peers leave pieces of the corpora there."""
     arguments = [str(part.absolute() if isinstance(part, Path) else part) for part in command]
     with tempfile.TemporaryDirectory() as scratch:
-        done = subprocess.run(arguments, capture_output=True, cwd=cwd or scratch, env=os.environ | env, check=False)
+        env["PWD"] = str(cwd or scratch)  # fnTBL writes where this variable points.
+        done = subprocess.run(arguments, capture_output=True, cwd=env["PWD"], env=os.environ | env, check=False)
     if done.returncode:
         raise SystemExit(f"{command} failed:\n{done.stderr.decode()}")
     return done

@@ -10,6 +10,7 @@ def test_a_peer_leaves_nothing_in_the_working_directory(tmp_path, monkeypatch):
         harness = runpy.run_path(str(Path(__file__).parent.parent / "benchmarks" / "harness.py"))
     monkeypatch.chdir(tmp_path)
     Path("corpus").write_text("words")
-    peer = "import shutil, sys; shutil.copy(sys.argv[1], 'vocabulary')"
+    monkeypatch.setenv("PWD", str(tmp_path))
+    peer = "import os, shutil, sys; [shutil.copy(sys.argv[1], at + '/vocabulary') for at in ('.', os.environ['PWD'])]"
     harness["run"]([sys.executable, "-c", peer, Path("corpus")])
     assert [path.name for path in tmp_path.iterdir()] == ["corpus"]
