@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 import dialact
-from dialact.cli.parameters import DEFAULT_READING, AsJson, Inputs, ModelPath, Reading
+from dialact.cli.parameters import DEFAULT_PARALLEL, DEFAULT_READING, AsJson, Inputs, ModelPath, Reading
 from dialact.cli.shared import json_text, note, notes, read_data, refuse_unused
 from dialact.errors import DialactError
 from dialact.options.parallel import ParallelOptions
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from dialact.model.explain import Explainer
 
 _N_REASONS = 5
-_DEFAULT_PARALLEL = ParallelOptions()
 
 
 @dataclass
@@ -88,7 +87,7 @@ def explain(
     inputs: Inputs, /, *, model: ModelPath = None, utterance: tuple[int, ...] = (), containing: str = "",
     wrong: bool = False, least_confident: int | None = None, reasons: int | None = None,
     as_json: AsJson = False, reading: Reading = DEFAULT_READING,
-    parallel: Annotated[ParallelOptions, Parameter(name="*", group="Large files")] = _DEFAULT_PARALLEL,
+    parallel: Annotated[ParallelOptions, Parameter(name="*", group="Large files")] = DEFAULT_PARALLEL,
 ) -> None:  # fmt: skip
     """Show the evidence for each utterance's act, with the matched words in brackets.
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, get_args
 
 from cyclopts import Group, Parameter
 
+from dialact.options.parallel import ParallelOptions
 from dialact.options.reading import ReadOptions
 from dialact.options.training import GROUPS, TRAITS, TrainOptions
 
@@ -30,7 +31,7 @@ OptionalModel = Annotated[Path | None, Parameter(name=["--model", "-m"])]
 ModelPath = Annotated[OptionalModel, Parameter(help="Model file. Default: the built-in model.")]
 AsJson = Annotated[bool, Parameter(name="--json", help="Print one JSON object.")]
 Force = Annotated[bool, Parameter(help="Replace an output that may hold someone's work. An input is never replaced.")]
-DEFAULT_READING = ReadOptions()
+DEFAULT_READING, DEFAULT_PARALLEL = ReadOptions(), ParallelOptions()
 TablePath = Annotated[
     Path | None, Parameter(name=["--output", "-o"], help="Write a table, such as a .csv or .xlsx file.")
 ]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from dialact.cli.destination import check_output, inputs_of, keep_from_inputs
-from dialact.cli.parameters import DEFAULT_READING, Force, Inputs, Reading
+from dialact.cli.parameters import DEFAULT_PARALLEL, DEFAULT_READING, Force, Inputs, Reading
 from dialact.cli.screen import print_table
 from dialact.cli.shared import note, notes, refuse_unused
 from dialact.options.parallel import ParallelOptions
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 _MOST_SHOWN = 2_000
 _DEFAULT_TAGGING = TagOptions()
-_DEFAULT_PARALLEL = ParallelOptions()
 
 
 def _show(corpus: "Corpus", added: "pl.DataFrame") -> None:
@@ -61,7 +60,7 @@ def tag(
     force: Force = False,
     tagging: Annotated[TagOptions, Parameter(name="*", group="Tagging")] = _DEFAULT_TAGGING,
     reading: Reading = DEFAULT_READING,
-    parallel: Annotated[ParallelOptions, Parameter(name="*", group="Many files")] = _DEFAULT_PARALLEL,
+    parallel: Annotated[ParallelOptions, Parameter(name="*", group="Many files")] = DEFAULT_PARALLEL,
 ) -> None:
     """Add a predicted act and its confidence to each utterance.
 

@@ -191,6 +191,10 @@ class FeatureFrame:
         changed[1:] |= codes[1:] != codes[:-1]
         return changed
 
+    def speaker_changes(self, offset: int) -> Bools:
+        """For each row, whether a turn ends between it and the row before (-1) or after (1)."""
+        return self.new_turn if offset < 0 else np.append(self.new_turn, True).take(self.shifted(1))
+
     @cached_property
     def turn_start(self) -> Ints:
         """The first row of each row's turn."""

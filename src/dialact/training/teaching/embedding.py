@@ -25,11 +25,11 @@ def _whitening(centred: Floats) -> Floats:
 
 def _surroundings(frame: FeatureFrame, vectors: Floats, rows: Ints) -> Floats:
     """For each of `rows`, its neighbours' vectors, with other columns for another speaker's than for its own."""
-    vectors, is_new = np.vstack([vectors, np.zeros_like(vectors[:1])]), np.append(frame.new_turn, True)
-    far_before, before, after, far_after = (frame.shifted(offset)[rows] for offset in (-2, -1, 1, 2))
-    parts = [_SECOND * vectors[far_before], _SECOND * vectors[far_after]]
-    for beside, changes in ((before, is_new[rows, None]), (after, is_new[after, None])):
-        parts += vectors[beside] * changes, vectors[beside] * ~changes, np.float32(_CHANGE) * changes
+    vectors = np.vstack([vectors, np.zeros_like(vectors[:1])])
+    parts = [_SECOND * vectors[frame.shifted(offset)[rows]] for offset in (-2, 2)]
+    for offset in (-1, 1):
+        beside, changes = vectors[frame.shifted(offset)[rows]], frame.speaker_changes(offset)[rows, None]
+        parts += beside * changes, beside * ~changes, np.float32(_CHANGE) * changes
     return np.hstack(parts)
 
 

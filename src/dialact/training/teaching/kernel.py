@@ -117,7 +117,7 @@ class Kernel:
         for vectors, weights in self.views:
             if weight := weights.before if offset < 0 else weights.after:
                 found += weight * _products(vectors, beside[rows], beside[columns])
-        changes = self.frame.new_turn if offset < 0 else np.append(self.frame.new_turn, True)[beside]
+        changes = self.frame.speaker_changes(offset)
         return found * (changes[rows, None] == changes[columns])
 
     def __call__(self, rows: Ints, columns: Ints) -> Floats:

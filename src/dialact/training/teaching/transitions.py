@@ -17,8 +17,8 @@ def neighbours_evidence(frame: FeatureFrame, scores: Floats, rows: Ints, truth: 
     """
     chances, found = np.zeros((len(frame) + 1, scores.shape[1]), np.float32), np.zeros_like(scores)
     chances[rows], chances[coded] = softmax(scores), truth[coded]
-    is_new, after = np.append(frame.new_turn, True), frame.shifted(1)
-    for beside, changes in ((frame.shifted(-1), is_new[:-1]), (after, is_new[after])):
+    for offset in (-1, 1):
+        beside, changes = frame.shifted(offset), frame.speaker_changes(offset)
         for change in (False, True):
             seen, own = coded[changes[coded] == change], changes[rows] == change
             counts = chances[beside[seen]].T @ truth[seen]
