@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dialact.corpus import joined
+from dialact.corpus import Ints, joined
 from dialact.errors import DialactError
 from dialact.features import FeatureFrame, lookup
 from dialact.metrics.odds import softmax
@@ -44,29 +44,33 @@ class _Heard(NamedTuple):
 
 
 class _Track:
-    """For each of the latest utterances, the act that it had before every step of one part of the model.
+    """For each closed utterance, the act that it had before every step of one part of the model.
 
     A rule must see an earlier utterance as it was at that point in the list.
     """
 
     def __init__(self, book: Rulebook) -> None:
-        self.book, self.history = book, np.zeros((0, book.first_steps[-1] + 1), np.int16)
+        self.book, self._history = book, np.zeros((0, book.first_steps[-1] + 1), np.int16)
+        """Its last row is the first open utterance's."""
+        self.first_answers: Ints = np.empty(0, np.int16)
+        """Every row's act at the book's `first_answer_step`, then the boundary row's."""
 
     def hear(self, frame: FeatureFrame, n_closed: int) -> tuple[State, State]:
         """The open rows' first answers, and their latest."""
-        book, history = self.book, np.empty((len(frame), self.history.shape[1]), np.int16)
-        history[:-1] = self.history[len(self.history) - len(frame) + 1 :]
-        first = state = book.start(book.frame_for(frame), n_closed, history[:n_closed])
-        history[n_closed:] = state.acts[n_closed:-1, None]
+        book, past = self.book, self._history[len(self._history) - n_closed :]
+        first = state = book.start(book.frame_for(frame), n_closed, past)
+        self.first_answers, closing = state.acts, np.full(past.shape[1], state.acts[n_closed])
         for number in book.advance(state):
             if number == book.revise_from:
+                self.first_answers = state.acts.copy()
                 first = replace(state, acts=state.acts.copy(), known_belief=state.belief.copy(), changes=[])
                 for override in book.overrides:
                     book.runners[override].run(first, book.first_steps[override])
+        self.first_answers[:n_closed] = past[:, book.first_answer_step]
         for step, rows, acts in state.changes:
-            at = rows.item() if len(rows) == 1 else rows  # Indexing by a number is far cheaper.
-            history[at, step + 1 :] = acts if isinstance(acts, int) else acts[:, None]
-        self.history = history
+            if len(rows) and rows[0] == n_closed:
+                closing[step + 1 :] = acts if isinstance(acts, int) else acts[0]
+        self._history = np.concatenate((past, closing[None]))
         return first, state
 
 
@@ -146,7 +150,6 @@ class Live:
             raise DialactError("this model cannot predict the next act. Train it with --predict-next.")
         chances = book.prior
         for state in self._states:
-            acts = np.append(self._tracks[0].history[:, book.first_answer_step], len(book.acts))
-            last = State(state.frame, state.names, acts, state.rows[-1:], state.belief[-1:])
+            last = State(state.frame, state.names, self._tracks[0].first_answers, state.rows[-1:], state.belief[-1:])
             chances = softmax(book.forecaster.scores(last) / SCALE)[0]
         return {book.acts[i]: float(chances[i]) for i in (-chances).argsort(kind="stable") if book.acts[i]}

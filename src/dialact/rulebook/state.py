@@ -19,6 +19,7 @@ SCALE = 1000
 class Change(NamedTuple):
     step: int
     rows: Ints
+    """Ascending."""
     acts: Ints | int
 
 
@@ -43,6 +44,7 @@ class State:
     past: Ints | None = None
     """In live tagging: for each row before `rows`, its act before each step."""
     changes: list[Change] = field(default_factory=list)
+    """Live tagging needs only those of the first of `rows`, which is the next to close."""
     memo: dict[Any, Any] = field(default_factory=dict)
     """Readers of acts, and what a stage keeps under its first step in order to give reasons."""
 

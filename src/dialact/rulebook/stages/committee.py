@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -32,11 +31,11 @@ class Committee(Stage):
 
     @property
     def n_steps(self) -> int:
-        """Each member's rules and a step that returns to the acts it started from; then the vote."""
-        return len(self.rules) + len(self.members) + 1
+        """Each member's rules, and then a step that returns to the first acts, or after the last member the vote."""
+        return len(self.rules) + len(self.members)
 
     def runner(self, book: Book) -> "CommitteeRunner":
-        return CommitteeRunner(self, book)
+        return CommitteeRunner(self.members, book)
 
     def where(self, keep: Callable[[int, AnyRule], bool]) -> "Committee":
         """The members grow in turn."""
@@ -57,25 +56,22 @@ class Committee(Stage):
 
 
 class CommitteeRunner(ListRunner):
-    def __init__(self, stage: Committee, book: Book) -> None:
-        sizes = [len(member.rules) for member in stage.members]
-        super().__init__(stage.rules, np.arange(1, len(sizes) + 1).repeat(sizes), book)
-        self._parts = [range(*bounds) for bounds in pairwise(accumulate(sizes, initial=0))]
+    first_member = 1
 
     def run(self, state: State, first_step: int) -> None:
-        matches, start, votes = self.match(state), state.acts.take(state.rows), []
+        start, n_rules = state.acts.take(state.rows), len(self.targets)
         state.memo[first_step], total = state.belief, np.zeros_like(state.belief)
-        for m, part in enumerate(self._parts):
-            belief = state.belief.copy()
-            self.apply(state, first_step + m, part, matches, belief)
-            votes.append(state.acts.take(state.rows))
-            total += belief
-            state.set(first_step + part.stop + m, state.rows, start)
-        cells = np.array(votes) + np.arange(len(total)) * total.shape[1]
+        deciders = self.deciders(state, first_step)
+        deciders = np.where(deciders < 0, np.arange(n_rules, n_rules + len(start), dtype=np.int32), deciders)
+        votes = np.concatenate((self.targets, start)).take(deciders)
+        beliefs = np.concatenate((self.beliefs, state.belief))
+        for own in deciders:
+            total += beliefs.take(own, 0)
+        cells = votes + np.arange(len(total)) * total.shape[1]
         state.votes = np.bincount(cells.ravel(), minlength=total.size).reshape(total.shape) / len(votes)
         odds = total * np.exp(VOTE_POWER * state.votes, dtype=np.float32)
         state.known_belief = odds / odds.sum(1, keepdims=True)
-        state.set(first_step + len(self.members) + len(votes), state.rows, (odds * (state.votes > 0)).argmax(1))
+        state.set(first_step + n_rules + len(votes) - 1, state.rows, (odds * (state.votes > 0)).argmax(1))
 
     def details(self, state: State, first_step: int, before: Ints, row: int) -> dict[str, Any]:
         """A member none of whose rules fires keeps the act and the probabilities that the committee started from."""
@@ -83,7 +79,7 @@ class CommitteeRunner(ListRunner):
         last = dict(zip(members.tolist(), rules.tolist()))
         choices = [
             (self.targets[last[m]], self.beliefs[last[m]]) if m in last else (before[row], state.memo[first_step][row])
-            for m in range(1, len(self._parts) + 1)
+            for m in range(1, len(self._bounds))
         ]
         chosen = sorted({int(act) for act, _ in choices})
         votes = (

@@ -1,11 +1,13 @@
 """Replacement rules that run in order."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 
-from dialact.corpus import Floats, Ints
+from dialact.corpus import Ints
 from dialact.features import lookup
 from dialact.formats.source import counted
 from dialact.index.instances import View
@@ -15,10 +17,6 @@ from dialact.rulebook.state import Change, State
 from dialact.rules import AnyRule, Rule
 
 TBL = "transformation-based learning (Brill, 1995; Samuel, Carberry and Vijay-Shanker, 1998)"
-Matches = tuple[Ints, Ints, Ints]
-"""Rows, and for each rule the start and the end among them of those where its static conditions hold."""
-Turns = Iterable[tuple[int, int, int]]
-"""The rules that have such rows, in order, each with that start and end."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class RuleList(Stage):
         return len(self.rules)
 
     def runner(self, book: Book) -> "ListRunner":
-        return ListRunner(self.rules, np.zeros(len(self.rules), np.intp), book)
+        return ListRunner([self], book)
 
     def where(self, keep: Callable[[int, AnyRule], bool]) -> "RuleList":
         return RuleList(tuple(rule for rank, rule in enumerate(self.rules) if keep(rank, rule)))
@@ -46,115 +44,136 @@ class RuleList(Stage):
         return [cls(tuple(section.rules)) for section in sections if section.rules]
 
 
-class ListRunner(Runner):
-    """`members` is as in `Firings`, for each rule. The static conditions of all rules are matched together."""
+@cache
+def _rows_in(n_rows: int) -> list[tuple[int, ...]]:
+    """For each number under 2 to this power, the places of its bits."""
+    return [tuple(row for row in range(n_rows) if bits >> row & 1) for bits in range(1 << n_rows)]
 
-    def __init__(self, rules: Sequence[Rule], members: Ints, book: Book) -> None:
+
+class ListRunner(Runner):
+    """Runs a list, or a committee's lists with a step between them. All static conditions are matched together."""
+
+    first_member = 0
+    """As `Firings` counts them."""
+
+    def __init__(self, lists: Sequence[RuleList], book: Book) -> None:
+        rules, sizes = [rule for each in lists for rule in each.rules], [len(each.rules) for each in lists]
+        self._bounds, self._lists = list(accumulate(sizes, initial=0)), np.arange(len(lists)).repeat(sizes)
         reads_acts = {name: lookup(name).reads_acts for name in {c.feature for rule in rules for c in rule.conditions}}
         statics = [tuple([c for c in rule.conditions if not reads_acts[c.feature]]) for rule in rules]
         self._matcher = Matcher(statics, book.lexicon.keep_case)
         id_of: dict[object, int] = {act: i for i, act in enumerate([*book.acts, None])}
         never = len(id_of)
+        on_acts = [[c for c in rule.conditions if reads_acts[c.feature]] for rule in rules]
+        self._readers = sorted({(c.feature, offset) for each in on_acts for c in each for offset in c.offsets})
+        number = {reader: i for i, reader in enumerate(self._readers)}
         self._rules = [
             (
                 -1 if rule.source is None else id_of.get(rule.source, never),
                 id_of[rule.target],
-                [(c.feature, c.offsets, id_of.get(c.value, never)) for c in rule.conditions if reads_acts[c.feature]],
+                [([number[c.feature, at] for at in c.offsets], id_of.get(c.value, never)) for c in each],
             )
-            for rule in rules
+            for rule, each in zip(rules, on_acts)
         ]
-        self._readers = {(name, at) for *_, on_acts in self._rules for name, offsets, _ in on_acts for at in offsets}
         self._reads_single_acts = not any(lookup(name).combine for name in reads_acts)
-        self.members, self.targets = members, np.array([target for _, target, _ in self._rules], np.intp)
+        self._sources, self.targets = (np.array([rule[i] for rule in self._rules], np.intp) for i in (0, 1))
         self.beliefs = book.beliefs_of([(rule.target, rule.counts) for rule in rules])
         """For each rule, the probabilities that it leaves."""
 
-    def match(self, state: State) -> Matches:
-        at, patterns = self._matcher.match(View(state.frame), state.rows)
+    def run(self, state: State, first_step: int) -> None:
+        (deciders,) = self.deciders(state, first_step)
+        decided = (deciders >= 0).nonzero()[0]
+        state.belief[decided] = self.beliefs.take(deciders.take(decided), 0)
+
+    def deciders(self, state: State, first_step: int) -> Ints:
+        """Run each list from the acts as they stand. For each list and row: the last rule to change it, or -1."""
+        (at, patterns), state.is_overridden = self._matcher.match(View(state.frame), state.rows), True
+        is_live = state.past is not None and self._reads_single_acts
+        return (self._on_few_rows if is_live else self._on_arrays)(state, first_step, at, patterns)
+
+    def _on_arrays(self, state: State, first_step: int, at: Ints, patterns: Ints) -> Ints:
         # NumPy sorts 16-bit integers by radix.
         order = patterns.astype(np.uint16 if self._matcher.n_patterns < 1 << 16 else np.int32).argsort(kind="stable")
         counts = np.bincount(patterns, minlength=self._matcher.n_patterns)
         ends, counts = counts.cumsum().take(self._matcher.patterns), counts.take(self._matcher.patterns)
-        return state.rows.take(at.take(order)), ends - counts, ends
-
-    def run(self, state: State, first_step: int) -> None:
-        self.apply(state, first_step, range(len(self._rules)), self.match(state), state.belief)
-
-    def apply(self, state: State, first_step: int, part: range, matches: Matches, belief: Floats) -> None:
-        """Run the rules at the positions `part`, and change `belief` on the rows that they decide."""
-        matched, starts, ends = matches
-        live = part.start + (starts[part.start : part.stop] < ends[part.start : part.stop]).nonzero()[0]
-        turns, state.is_overridden = zip(live.tolist(), starts.take(live).tolist(), ends.take(live).tolist()), True
-        is_live = state.past is not None and self._reads_single_acts
-        decided, deciders = (self._on_few_rows if is_live else self._on_arrays)(state, first_step, turns, matched)
-        belief[decided] = self.beliefs.take(deciders, 0)
-
-    def _on_arrays(self, state: State, first_step: int, turns: Turns, matched: Ints) -> tuple[Ints, Ints]:
-        """Gives the positions in `state.rows` that some rule changed, and the last rule to change each."""
-        acts, decider = state.acts, np.full(len(state.acts), -1)
-        present = {-1, *np.bincount(acts.take(state.rows)).nonzero()[0].tolist()}
-        for r, start, end in turns:
-            source, target, on_acts = self._rules[r]
-            if source not in present or source == target:
-                continue
-            rows = matched[start:end]
-            rows = rows[acts.take(rows) != target if source < 0 else acts.take(rows) == source]
-            if on_acts and len(rows):
-                state.recall(first_step + r)
-                for feature, offsets, act in on_acts:
-                    holds = state.read(feature, offsets[0], rows) == act
-                    for offset in offsets[1:]:
-                        holds |= state.read(feature, offset, rows) == act
-                    rows = rows[holds]
-            if len(rows):
-                state.set(first_step + r, rows, target)
-                decider[rows] = r
-                present = {-1, target} if len(rows) == len(state.rows) else present | {target}
-        decider = decider.take(state.rows)
-        decided = (decider >= 0).nonzero()[0]
-        return decided, decider.take(decided)
-
-    def _on_few_rows(self, state: State, first_step: int, turns: Turns, matched: Ints) -> tuple[Ints, Ints]:
-        """The same for the open rows of a live dialogue, where a call of NumPy would cost more than its work."""
-        assert state.past is not None
-        n_closed, recalled, rules, decider = len(state.past), state.past.item, self._rules, dict[int, int]()
-        if self not in state.memo:  # Rows are counted from the first open one, so a closed row is negative.
-            read = {at: (state.reader(*at).sources[n_closed:, 0] - n_closed).tolist() for at in self._readers}
-            state.memo[self] = (matched - n_closed).tolist(), read
-        acts, (rows_matched, rows_read) = state.acts[n_closed:].tolist(), state.memo[self]
-        for r, start, end in turns:
-            source, target, on_acts = rules[r]
-            if source >= 0 and source not in acts:
-                continue
-            changed = []
-            for row in rows_matched[start:end]:
-                if 0 <= source != acts[row] or acts[row] == target:
+        matched, live = state.rows.take(at.take(order)), counts.nonzero()[0]
+        turns = zip(live.tolist(), (ends - counts).take(live).tolist(), ends.take(live).tolist())
+        acts, before = state.acts, state.acts.take(state.rows)
+        deciders = np.full((len(self._bounds) - 1, len(acts)), -1, np.int32)
+        for m, (first, last) in enumerate(pairwise(live.searchsorted(self._bounds).tolist())):
+            if m:
+                state.set(first_step + m - 1 + self._bounds[m], state.rows, before)
+            present, decider = {-1, *np.bincount(before).nonzero()[0].tolist()}, deciders[m]
+            for r, start, end in islice(turns, last - first):
+                source, target, on_acts = self._rules[r]
+                if source not in present or source == target:
                     continue
-                for feature, offsets, act in on_acts:
-                    for offset in offsets:
-                        at = rows_read[feature, offset][row]
-                        if act == (acts[at] if at >= 0 else recalled(at, first_step + r)):
-                            break
-                    else:
+                rows = matched[start:end]
+                rows = rows[acts.take(rows) != target if source < 0 else acts.take(rows) == source]
+                if on_acts and len(rows):
+                    state.recall(first_step + m + r)
+                    for readers, act in on_acts:
+                        holds = state.read(*self._readers[readers[0]], rows) == act
+                        for reader in readers[1:]:
+                            holds |= state.read(*self._readers[reader], rows) == act
+                        rows = rows[holds]
+                if len(rows):
+                    state.set(first_step + m + r, rows, target)
+                    decider[rows] = r
+                    present = {-1, target} if len(rows) == len(state.rows) else present | {target}
+        return deciders.take(state.rows, 1)
+
+    def _on_few_rows(self, state: State, first_step: int, at: Ints, patterns: Ints) -> Ints:
+        """The same for the open rows of a live dialogue, where a call of NumPy would cost more than its work.
+
+        A set of rows is the bits of a number. They are counted from the first open row, so closed ones are negative.
+        """
+        assert state.past is not None
+        n_closed, recalled, rules = len(state.past), state.past.item, self._rules
+        read = [(state.reader(*reader).sources[n_closed:, 0] - n_closed).tolist() for reader in self._readers]
+        sets = np.bincount(patterns, 1 << at, self._matcher.n_patterns).astype(np.intp).take(self._matcher.patterns)
+        live, before, rows_in = (sets > 0).nonzero()[0], state.acts[n_closed:].tolist(), _rows_in(len(state.rows))
+        turns = zip(live.tolist(), sets.take(live).tolist(), self._sources.take(live).tolist())
+        having_before, closing, deciders = [0] * (len(state.names) + 2) + [-1], state.rows[:1], []
+        for row, act in enumerate(before[:-1]):
+            having_before[act] |= 1 << row
+        for m, (first, last) in enumerate(pairwise(live.searchsorted(self._bounds).tolist())):
+            acts, having, decider = before.copy(), having_before.copy(), [-1] * len(state.rows)
+            if m:
+                state.changes.append(Change(first_step + m - 1 + self._bounds[m], closing, acts[0]))
+            for r, matched, source in islice(turns, last - first):
+                if not (matched := matched & having[source]):
+                    continue
+                _, target, on_acts = rules[r]
+                for readers, act in on_acts:
+                    holds = 0
+                    for row in rows_in[matched]:
+                        for reader in readers:
+                            seen = read[reader][row]
+                            if act == (acts[seen] if seen >= 0 else recalled(seen, first_step + m + r)):
+                                holds |= 1 << row
+                    if not (matched := holds):
                         break
                 else:
-                    changed.append(row)
-            if changed:
-                for row in changed:
-                    acts[row], decider[row] = target, r
-                state.changes.append(Change(first_step + r, np.array([n_closed + row for row in changed]), target))
+                    for row in rows_in[matched := matched & ~having[target]]:
+                        having[acts[row]] ^= 1 << row
+                        acts[row], decider[row] = target, r
+                    having[target] |= matched
+                    if matched & 1:
+                        state.changes.append(Change(first_step + m + r, closing, target))
+            deciders.append(decider)
         state.acts[n_closed:] = acts
-        return np.fromiter(decider, np.intp), np.fromiter(decider.values(), np.intp)
+        return np.array(deciders)
 
     def _all_firings(self, state: State, first_step: int, before: Ints) -> Firings:
-        steps = first_step + np.arange(len(self.members)) + np.maximum(self.members - 1, 0)
+        steps = first_step + np.arange(len(self._lists)) + self._lists
         rule_of_step = {step: r for r, step in enumerate(steps.tolist())}
         changes = [change for change in state.changes if change.step in rule_of_step]
         rows = np.concatenate([np.empty(0, np.intp), *(change.rows for change in changes)])
         rules = np.array([rule_of_step[c.step] for c in changes], np.intp).repeat([len(c.rows) for c in changes])
         order = rows.argsort(kind="stable")
         rows, rules = rows[order], rules[order]
-        members, replaced = self.members[rules], before[rows].astype(np.intp)
+        members, replaced = self._lists[rules] + self.first_member, before[rows].astype(np.intp)
         goes_on = ((np.diff(rows) == 0) & (np.diff(members) == 0)).nonzero()[0]
         replaced[goes_on + 1] = self.targets[rules[goes_on]]
         return Firings(rows, rules, members, replaced)
