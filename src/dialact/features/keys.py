@@ -71,7 +71,7 @@ def keys_of(values: Sequence[str | None]) -> Keys:
     return np.array([key_of(value) for value in values], np.uint64)
 
 
-def distinct(keys: Keys) -> Keys:
+def distinct(keys: NDArray[Any]) -> NDArray[Any]:
     """Sorted, and several times faster than `np.unique`."""
     keys = np.sort(keys)
     return np.concatenate((keys[:1], keys[1:][keys[1:] != keys[:-1]]))

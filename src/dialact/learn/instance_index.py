@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from dialact.caching import cached_property
 from dialact.corpus import Ints
 from dialact.errors import DialactError
 from dialact.features.keys import Keys
@@ -50,13 +49,21 @@ def _keep(ids: Ints, starts: Ints, new_id: Ints) -> int:
 
 
 @kernel
-def _transpose(starts: Ints, ids: Ints, row_starts: Ints, rows: Ints) -> None:
-    """Fill `rows` by id. `row_starts[id + 1]` enters as the id's first place and leaves as its end."""
-    for shape in range(starts.shape[0]):
+def _transposed(starts: Ints, ids: Ints, first_id: int, n_ids: int) -> tuple[Ints, Ints]:
+    """A counting sort. `row_starts[id + 1]` is the id's next free place, and so at last its end."""
+    row_starts = np.zeros(n_ids + 2, np.int64)
+    for shape in range(len(starts)):
+        for i in range(starts[shape, 0], starts[shape, -1]):
+            row_starts[ids[i] - first_id + 2] += 1
+    for i in range(n_ids):
+        row_starts[i + 2] += row_starts[i + 1]
+    rows = np.empty(row_starts[-1], np.int32)
+    for shape in range(len(starts)):
         for row in range(starts.shape[1] - 1):
             for i in range(starts[shape, row], starts[shape, row + 1]):
-                rows[row_starts[ids[i] + 1]] = row
-                row_starts[ids[i] + 1] += 1
+                rows[row_starts[ids[i] - first_id + 1]] = row
+                row_starts[ids[i] - first_id + 1] += 1
+    return row_starts[:-1], rows
 
 
 class _Numbering:
@@ -91,57 +98,59 @@ class InstanceIndex:
         n_rows = len(view.frame)
         self.starts = np.zeros((len(shapes), n_rows + 1), np.int32)
         self.first_id = np.zeros(len(shapes) + 1, np.int64)
-        ids: list[Ints] = []
+        self.ids = np.empty(0, np.int32)
         keys, tallies = [np.empty(0, np.uint64)], [np.empty((0, 2), np.int32)]
-        for s, (numbering, shape_ids) in enumerate(self._numbered(weights)):
-            if sum(map(len, ids)) + len(shape_ids) > np.iinfo(np.int32).max:
+        for s, (numbering, blocks) in enumerate(self._numbered(weights)):
+            n_done, starts = len(self.ids), self.starts[s]
+            if (n_ids := n_done + sum(map(len, blocks))) > np.iinfo(np.int32).max:
                 raise DialactError("the templates match these data over 2 billion times. Use fewer of either.")
-            self.starts[s].cumsum(out=self.starts[s])
             kept = (numbering.tally[: numbering.n_seen, 0] >= min_count).nonzero()[0]
             kept = kept[numbering.seen[kept].argsort()]
             new_id = np.full(numbering.n_seen, -1, np.int32)
             new_id[kept] = np.arange(len(kept)) + self.first_id[s]
-            ids.append(shape_ids[: _keep(shape_ids, self.starts[s], new_id)])
+            # Resizing a large array moves its pages, where joining the shapes' arrays would hold them twice.
+            self.ids.resize(n_ids, refcheck=False)
+            np.concatenate(blocks, out=self.ids[n_done:])
+            self.ids.resize(n_done + _keep(self.ids[n_done:], starts.cumsum(out=starts), new_id), refcheck=False)
+            starts += n_done
             keys.append(numbering.seen[kept])
             tallies.append(numbering.tally[kept])
             self.first_id[s + 1] = self.first_id[s] + len(kept)
-        self.ids, n_done = np.empty(sum(map(len, ids)), np.int32), 0
-        for starts in self.starts:  # Each shape's ids are let go as soon as they are copied.
-            starts += n_done
-            self.ids[n_done : (n_done := int(starts[-1]))] = ids.pop(0)
-        self.keys = np.concatenate(keys)
+        self.keys, self._postings = np.concatenate(keys), dict[int, tuple[int, Ints, Ints]]()
         self.counts, self._examples = np.concatenate(tallies).T
 
-    def _numbered(self, weights: Ints) -> Iterator[tuple[_Numbering, Ints]]:
-        """Each shape's numbering, and its instances' ids row by row. `starts` gets their number on each row."""
+    def _numbered(self, weights: Ints) -> Iterator[tuple[_Numbering, list[Ints]]]:
+        """Each shape's numbering, and its instances' ids in blocks of rows. `starts` gets their number on each row."""
         open_shapes = {s: (_Numbering(weights), list[Ints]()) for s in range(len(self.shapes))}
         for part, rows, first in self.view.for_learning(self._slots).parts(self.view.frame.rows, self._slots):
             for s, shape in enumerate(self.shapes):
                 numbering, blocks = open_shapes[s]
                 for block in (rows[start : start + _BLOCK] for start in range(0, len(rows), _BLOCK)):
                     (owners, keys, _), at = instantiate(part, shape, block), first + int(block[0])
-                    blocks.append(numbering.ids(keys, owners + at))
+                    ids = numbering.ids(keys, owners + at)
+                    blocks.append(
+                        ids if part.frame is self.view.frame else ids.astype(np.min_scalar_type(numbering.n_seen))
+                    )
                     self.starts[s, at + 1 : at + 1 + len(block)] = np.bincount(owners, minlength=len(block))
                 if first + rows[-1] == len(self.view.frame) - 1:
-                    yield numbering, np.concatenate(open_shapes.pop(s)[1])
+                    yield numbering, open_shapes.pop(s)[1]
 
     def __len__(self) -> int:
         return len(self.keys)
 
-    @cached_property
-    def postings(self) -> tuple[Ints, Ints]:
-        """(row_starts, rows): id `i` occurs on `rows[row_starts[i]:row_starts[i + 1]]`, ascending."""
-        row_starts = np.zeros(len(self) + 2, np.int64)
-        for first in range(0, len(self.ids), 1 << 22):  # bincount widens its input.
-            row_starts[2:] += np.bincount(self.ids[first : first + (1 << 22)], minlength=len(self))
-        row_starts.cumsum(out=row_starts)
-        rows = np.empty(len(self.ids), np.int32)
-        _transpose(self.starts, self.ids, row_starts, rows)
-        return row_starts, rows
+    def postings(self, shapes: range) -> tuple[Ints, Ints]:
+        """(row_starts, rows): the `i`th id of these shapes is on `rows[row_starts[i]:row_starts[i + 1]]`, ascending."""
+        starts, (first, end) = self.starts[shapes.start : shapes.stop], self.first_id[[shapes.start, shapes.stop]]
+        found = _transposed(starts, self.ids, first, end - first)
+        self._postings |= dict.fromkeys(shapes, (int(first), *found))
+        return found
 
     def rows_with(self, instance: int) -> Ints:
-        row_starts, rows = self.postings
-        return rows[row_starts[instance] : row_starts[instance + 1]]
+        """Postings are made a shape at a time. Many shapes need none, and small arrays reuse freed memory."""
+        if (shape := int(self.first_id.searchsorted(instance, "right")) - 1) not in self._postings:
+            self.postings(range(shape, shape + 1))
+        first, row_starts, rows = self._postings[shape]
+        return rows[row_starts[instance - first] : row_starts[instance - first + 1]]
 
     def find(self, shape: int, key: int) -> int:
         """The id of an instance, or -1."""

@@ -23,9 +23,10 @@ def fit_signals(problem: TrainingData, cues: tuple[str, ...] = ()) -> tuple[Sign
     coded, n_acts = problem.gold >= 0, len(problem.acts)
     shapes = [(Condition(name, Variable("W"), (0,)),) for name in SIGNAL_FEATURES]
     index = InstanceIndex(problem.view(problem.gold), shapes, coded.astype(np.int32), _MIN_COUNT)
-    gold = np.tile(problem.gold, len(shapes)).repeat(np.diff(index.starts).ravel())
-    cells = index.ids[gold >= 0] * np.int64(n_acts) + gold[gold >= 0]
-    counts = np.bincount(cells, minlength=len(index) * n_acts).reshape(-1, n_acts)
+    counts = np.zeros((len(index), n_acts), np.intp)
+    for starts in index.starts:
+        gold = problem.gold.repeat(np.diff(starts))
+        np.add.at(counts.ravel(), (index.ids[starts[0] : starts[-1]] * np.int64(n_acts) + gold)[gold >= 0], 1)
     prior = np.bincount(problem.gold[coded], minlength=n_acts) / coded.sum()
     best = (counts - prior * index.counts[:, None]).argmax(1)
     most = counts[np.arange(len(best)), best]

@@ -30,9 +30,9 @@ def _padded(lists: Sequence[Sequence[int]], width: int) -> Ints:
     return np.array([[*items, *[-1] * (width - len(items))] for items in lists], np.int32).reshape(len(lists), width)
 
 
-def _bit_sets(index: InstanceIndex, n_words: int) -> tuple[Ints, Keys]:
+def _bit_sets(index: InstanceIndex, n_rows: Ints, n_words: int) -> tuple[Ints, Keys]:
     """The rows of each common instance as bits, and each instance's place among those or -1."""
-    common = (np.diff(index.postings[0])[: len(index)] * 4 > n_words).nonzero()[0]
+    common = (n_rows * 4 > n_words).nonzero()[0]
     places, bits = np.full(len(index), -1, np.int32), np.zeros((len(common), n_words), np.uint64)
     places[common] = np.arange(len(common))
     for row_bits, instance in zip(bits, common.tolist()):
@@ -67,7 +67,8 @@ class SampledSearch:
         self._scores: Ints = np.zeros(0, np.int64)
         n_words = len(tagging.gold) // 64 + 1
         self._act_bits = np.empty((tagging.state.shape[1] + 2, len(plan.acts) + 1, n_words), np.uint64)
-        self._bitset_of, self._instance_bits = _bit_sets(index, n_words)
+        self._postings = index.postings(range(len(index.shapes)))
+        self._bitset_of, self._instance_bits = _bit_sets(index, np.diff(self._postings[0]), n_words)
         self._drawn_best = 0
         self.update(None)
 
@@ -99,7 +100,7 @@ class SampledSearch:
         scores = np.empty(len(candidates), np.int64)
         kernels.score(
             candidates, floor, self.min_precision, tagging.state, tagging.gold, tagging.weights,
-            index.starts, index.ids, *index.postings, self._bitset_of, self._instance_bits, self._act_bits,
+            index.starts, index.ids, *self._postings, self._bitset_of, self._instance_bits, self._act_bits,
             self._parts, self._readers, scores,
         )  # fmt: skip
         return scores

@@ -6,6 +6,7 @@ import numpy as np
 
 from dialact.corpus import Ints, spans
 from dialact.features import ActReader, FeatureFrame
+from dialact.features.keys import distinct
 from dialact.learn.instance_index import InstanceIndex
 from dialact.learn.lists.plan import ANY, Candidate, Plan
 
@@ -28,10 +29,12 @@ class Tagging:
         self._read(frame.rows)
 
         # Row i is read by _dependants[_first_dependant[i]:_first_dependant[i + 1]], itself included.
-        sources = np.concatenate([frame.rows[:, None], *(reader.sources for reader in self._readers)], 1)
-        edges = np.sort(sources * len(frame) + frame.rows[:, None], None)
-        read, self._dependants = np.divmod(edges[np.diff(edges, prepend=-1) != 0], len(frame))
-        self._first_dependant = read.searchsorted(np.arange(len(frame) + 1))
+        edges = np.concatenate([frame.rows[:, None], *(reader.sources for reader in self._readers)], 1)
+        edges *= len(frame)
+        edges += frame.rows[:, None]
+        edges = distinct(edges.ravel())
+        self._first_dependant = edges.searchsorted(np.arange(len(frame) + 1) * len(frame))
+        self._dependants = np.remainder(edges, len(frame), out=edges)
 
     def _read(self, rows: Ints) -> None:
         for i, reader in enumerate(self._readers):
@@ -53,8 +56,7 @@ class Tagging:
     def apply(self, rows: Ints, target: int) -> Change:
         self.acts[rows] = target
         first = self._first_dependant.take(rows)
-        affected = np.sort(self._dependants.take(spans(first, self._first_dependant[1:].take(rows) - first)))
-        affected = np.concatenate((affected[:1], affected[1:][affected[1:] != affected[:-1]]))
+        affected = distinct(self._dependants.take(spans(first, self._first_dependant[1:].take(rows) - first)))
         change = Change(affected, self.state.take(affected, 0))
         self._read(affected)
         return change
