@@ -28,6 +28,7 @@ from dialact.rules import AnyRule, Condition, Counts, Rule, english
 
 MAX_ACTS = 2000
 _N_CUES = 5
+_ONE_ACT_PRIOR = 25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -179,7 +180,7 @@ class Rulebook:
             yield number
             runner.run(state, step)
         if len(self.acts) == 1 and (n := sum(self.act_counts.values())):  # The rest is for acts that are not yet coded.
-            state.known_belief = np.full_like(state.belief, towards_even_odds(1, n))
+            state.known_belief = np.full_like(state.belief, towards_even_odds(1, n, _ONE_ACT_PRIOR))
 
     def run(self, frame: FeatureFrame, acts: Ints | None = None) -> State:
         """Run every stage, from `acts` if they are given."""

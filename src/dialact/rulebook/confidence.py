@@ -14,12 +14,11 @@ PRIOR_STRENGTH, PRIOR_MEAN = 20.0, 0.4
 """The Beta prior of a rule's precision."""
 OPTIMISM = 1.2
 """Correct training utterances that each rule of a list gains by chance, anywhere in the list."""
-_EVEN_ODDS_PRIOR = 25
 
 
-def towards_even_odds(confidence: float, n_codes: int) -> float:
-    """A confidence that rests on so many codes, under a Beta prior."""
-    return (n_codes * confidence + _EVEN_ODDS_PRIOR / 2) / (n_codes + _EVEN_ODDS_PRIOR)
+def towards_even_odds(confidence: float, n_codes: int, strength: int) -> float:
+    """A confidence that rests on so many codes, under a Beta prior that counts as `strength` lines."""
+    return (n_codes * confidence + strength / 2) / (n_codes + strength)
 
 
 def rule_probabilities(
