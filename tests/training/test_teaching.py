@@ -131,6 +131,9 @@ def test_neighbours_evidence_follows_the_coded_transitions_and_stops_at_an_edge(
     scores = np.array([[30, 0], [0, 0], [0, 0], [0, 0]], np.float32)
     found = transitions.neighbours_evidence(frame, scores, np.arange(40, 44), truth, np.arange(40))
     assert found[1, 1] - found[1, 0] > 1.5 and abs(found[2]).max() < 0.05 and not found[3].any()
+    # A third act has no coded line, like one that only a codebook knows, so no neighbour speaks against it.
+    scores, truth = np.pad(scores, ((0, 0), (0, 1)), constant_values=-9), np.pad(truth, ((0, 0), (0, 1)))
+    assert not transitions.neighbours_evidence(frame, scores, np.arange(40, 44), truth, np.arange(40))[:, 2].any()
 
 
 def test_beside_examples_the_same_words_look_the_same_in_any_context(calls):

@@ -47,7 +47,7 @@ PRESETS = {
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
         "2ae407333980ba68a1dc00fc66181d81",
-        9,
+        8,
         True,
     ),
 }

@@ -29,10 +29,10 @@ _GAIN, _CODE_GAIN = 6.0, 2.0
 """These bring ridge regression's estimates to the scale of log odds."""
 _RULES_SHARES, _CLEARLY = (0.18, 0.45, 0.7), 0.95
 """Held-out losses of a few lines are noisy, so the first share stays unless another cuts the loss to this part."""
-_TRANSITIONS = 0.35
+_TRANSITIONS = 0.5
 """The kernel has seen the neighbours too, so their acts count for only this much."""
 _RULES = Hyperparameters(1.5, 6)
-_RARITY = 0.4
+_RARITY = 0.55
 """Taking the likeliest act leaves rare ones rarer still. This power of an act's rarity makes up for it."""
 _N_SAMPLED, _ROUNDS, _SHARPEN, _OWN_SHARE = 800, 4, 4.0, 0.6
 """Of self-training, which helps an encoder with a codebook, and adds nothing to a few hundred coded lines."""

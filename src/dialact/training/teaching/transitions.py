@@ -6,8 +6,8 @@ from dialact.corpus import Floats, Ints
 from dialact.features import FeatureFrame
 from dialact.metrics.odds import softmax
 
-_SMOOTHING = 8
-"""A Dirichlet prior of independence counts as this many lines."""
+_SMOOTHING = 2
+"""A Gamma prior on each ratio of seen to expected pairs, which leaves an act that no line has yet its chance."""
 
 
 def neighbours_evidence(frame: FeatureFrame, scores: Floats, rows: Ints, truth: Floats, coded: Ints) -> Floats:
@@ -22,7 +22,7 @@ def neighbours_evidence(frame: FeatureFrame, scores: Floats, rows: Ints, truth: 
         for change in (False, True):
             seen, own = coded[changes[coded] == change], changes[rows] == change
             counts = chances[beside[seen]].T @ truth[seen]
-            shares = (counts.sum(0) + 1 / len(counts)) / (counts.sum() + 1)
-            lifts = (counts + _SMOOTHING * shares) / (counts.sum(1, keepdims=True) + _SMOOTHING) / shares
+            expected = np.outer(counts.sum(1), counts.sum(0)) / max(counts.sum(), 1)
+            lifts = (counts + _SMOOTHING) / (expected + _SMOOTHING)
             found[own] += np.log1p(chances[beside[rows[own]]] @ (lifts - 1))
     return found
