@@ -179,13 +179,10 @@ def _scan_block(codes: Ints, first: int, last: int) -> tuple[Ints, Ints, Keys]:
 
 
 def tokenise(texts: Sequence[str], keep_case: bool) -> Tokens:
-    text = "\n".join(["", *texts, ""])
-    if not text.isascii():  # Normalising may change the lengths.
-        texts = [text if text.isascii() else normalise(text, keep_case) for text in texts]
-        text = "\n".join(["", *texts, ""])
-    text = text if keep_case else text.lower()
+    text = normalise("\n".join(["", *texts, ""]), keep_case)
     codes = _code_points(text)
-    breaks = np.fromiter(map(len, ["", *texts]), np.intp, len(texts) + 1).cumsum() + np.arange(len(texts) + 1)
+    if len(breaks := (codes == ord("\n")).nonzero()[0]) > len(texts) + 1:  # Some are within an utterance.
+        breaks = breaks.take(np.cumsum([0, *(text.count("\n") + 1 for text in texts)]))
     if len(codes) <= _BLOCK:
         begins, ends, keys = _scan_block(codes, 0, len(codes) - 1)
     else:

@@ -86,6 +86,8 @@ def _as_reviewed(corpus: Corpus, added: pl.DataFrame) -> pl.DataFrame:
 
 def spread(source: Source, rows: Ints, added: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:
     """`added`, which holds the source's `rows`, row for row with all its rows; and the rows that got something."""
+    if source.leaders is None and np.array_equal(rows, np.arange(source.table.height)):
+        return added, rows
     origin = np.full(source.table.height, -1)
     origin[rows] = np.arange(len(rows))
     if source.leaders is not None:
@@ -107,7 +109,7 @@ def codes_by_source(corpus: Corpus, added: pl.DataFrame) -> list[Codes]:
     for source, first, end in zip(corpus.sources, bounds, bounds[1:]):
         if first < end:
             mine = order[first:end]
-            columns, reached = spread(source, rows[mine], added[mine] if added.width else added)
+            columns, reached = spread(source, rows[mine], added[mine] if added.width and (len(mine) < len(rows)) else added)
             is_whole = len(mine) >= source.n_utterances and len(reached) >= source.n_utterances
             parts.append(fit(source, columns, earlier_predictions(source.table), None if is_whole else reached))
     return parts

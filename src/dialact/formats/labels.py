@@ -14,7 +14,7 @@ from dialact.formats.source import counted, listed
 
 _BETWEEN_CODES = re.compile("|".join(MARKS.values()))
 _LEADING_NUMBER = re.compile(r"\d+(?:\.\d+)*")
-_MOST_COMPARED = 300
+_MOST_COMPARED, _MANY = 300, 100_000
 NO_LABEL = [
     *("", "n/a", "N/A", "N/a", "n/A", "NA", "<NA>", "nan", "NaN", "NULL", "null", "\\N"),
     *("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
@@ -48,7 +48,7 @@ def commonest_spellings(counts: Mapping[str, int], key: Callable[[str], str]) ->
 
 
 def counts_of(column: pl.Series) -> dict[str, int]:
-    counts = dict(column.rename("name").value_counts(parallel=False).iter_rows())
+    counts = dict(column.rename("name").value_counts(parallel=len(column) > _MANY).iter_rows())
     counts.pop(None, None)
     return counts
 
@@ -196,6 +196,8 @@ def respell(corpus: Corpus, acts: Iterable[str]) -> Corpus:
 
 def _likeness(rare: str, common: str, is_much_rarer: bool) -> float:
     """From 0 to 1, how much `rare` looks like a damaged `common`. Both are in lower case."""
+    if not (is_much_rarer or rare[:1].isdecimal()):
+        return rare.rstrip(".") == common
     numbers = [match and match[0] for match in map(_LEADING_NUMBER.match, (rare, common))]
     if numbers[0] and numbers[1] and numbers[0] != numbers[1]:
         return 0

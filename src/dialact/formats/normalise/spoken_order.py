@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -52,15 +53,16 @@ def _row_heads(corpus: Corpus) -> Ints:
 
 def _judge(corpus: Corpus, labels: pl.Series, heads: Ints) -> dict[int, Order]:
     """Each table is judged by the dialogues that begin in its first rows, so that a streamed file fares the same."""
-    firsts = corpus.table["source", "row"][corpus.starts[:-1]]
+    origins, places = (corpus.table[name].to_numpy().take(corpus.starts[:-1]) for name in ("source", "row"))
     is_open = np.array([source.roles is None and source.order is None for source in corpus.sources])
-    is_judged = is_open[firsts["source"].to_numpy()] & (firsts["row"].to_numpy() < SAMPLE)
+    is_judged = is_open[origins] & (places < SAMPLE)
     rows = heads[is_judged.repeat(np.diff(corpus.starts))[heads]]
     if not len(rows):
         return {}
     table, columns = corpus.table["source", "row", "speaker", "text"], corpus.columns
     if len(rows) < len(corpus):
-        table, columns, labels = table[rows], columns[rows], labels.gather(rows)
+        own: Any = slice(len(rows)) if rows[-1] == len(rows) - 1 else rows
+        table, columns, labels = table[own], columns[own], labels[own]
     taken = {name for role in corpus.roles.values() for name in role}
     free = [name for name in columns.columns if name not in taken]
     given = {position: position.values(columns) for position in positions_in(free)}

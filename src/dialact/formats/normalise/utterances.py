@@ -88,12 +88,12 @@ def _standard_columns(columns: pl.DataFrame, roles: Roles, source: Source, notes
     table["text"] = _null_if_empty(table["text"].str.strip_chars())
     if other := (*roles["speaker"], *roles["act"][:1]):
         # Files joined end to end have their header again.
-        is_header = (table["text"] == roles["text"][0]).fill_null(False)
-        if is_header.any() and (is_header := is_header & (columns[other[0]] == other[0]).fill_null(False)).any():
+        is_header = table["text"].eq_missing(roles["text"][0])
+        if is_header.any() and (is_header := is_header & columns[other[0]].eq_missing(other[0])).any():
             table["text"] = table["text"].set(is_header, None)
             notes.append(f"The header stands again in {counted(int(is_header.sum()), 'row')}, read as having no text.")
         # R writes NA in every cell of an empty row.
-        if (is_na := (table["text"] == "NA").fill_null(False)).any():
+        if (is_na := table["text"].eq_missing("NA")).any():
             is_na &= columns.select(pl.all_horizontal(filled(name).is_null() for name in other)).to_series()
             table["text"] = table["text"].set(is_na, None)
     if table["speaker"].has_nulls():
