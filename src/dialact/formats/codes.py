@@ -109,7 +109,9 @@ def codes_by_source(corpus: Corpus, added: pl.DataFrame) -> list[Codes]:
     for source, first, end in zip(corpus.sources, bounds, bounds[1:]):
         if first < end:
             mine = order[first:end]
-            columns, reached = spread(source, rows[mine], added[mine] if added.width and (len(mine) < len(rows)) else added)
+            columns, reached = spread(
+                source, rows[mine], added[mine] if added.width and (len(mine) < len(rows)) else added
+            )
             is_whole = len(mine) >= source.n_utterances and len(reached) >= source.n_utterances
             parts.append(fit(source, columns, earlier_predictions(source.table), None if is_whole else reached))
     return parts
