@@ -31,8 +31,10 @@ def count_instances(view: View, shapes: Sequence[Shape]) -> list[float]:
     """How many instances each shape has, estimated from a few thousand rows."""
     part, rows, _ = next(view.parts(view.frame.rows, slots := slots_of(shapes)))
     rows = rows[:: len(rows) // 2000 + 1]
-    widths = {slot: np.bincount(part.entries(slot, rows)[0], minlength=len(rows)) for slot in slots}
-    products = (np.prod([widths[slot_of(c)] for c in shape], 0, np.float64) for shape in shapes)
+    widths = {slot: np.bincount(part.entries(slot, rows)[0], minlength=len(rows)) for slot in slots if slot.multiple}
+    products = (
+        np.prod([widths[slot] for slot in map(slot_of, shape) if slot.multiple], 0, np.float64) for shape in shapes
+    )
     return [float(np.mean(per_row)) * len(view.frame) for per_row in products]
 
 
