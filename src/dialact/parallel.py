@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 owns_machine = ContextVar("owns_machine", default=False)
 """The command sets this. A library's caller may have other uses for the cores."""
-_ALONE = 1.0
+_ALONE = 0.5
 """Seconds of work before more workers are worth starting."""
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 

@@ -3,6 +3,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.stats import permutation_test
 
 import dialact
 from dialact import parallel
@@ -61,6 +62,15 @@ def test_baselines_learn_and_never_read_held_out_codes(system, calls, held_out_c
     answers = Baselines(calls, held_out_calls).tag(system)
     assert answers.equals(Baselines(calls, held_out_calls.with_acts([None] * len(held_out_calls))).tag(system))
     assert (answers == held_out_calls.table["act"]).mean() > 0.7
+
+
+@pytest.mark.parametrize("n_dialogues", [9, 13, 60])
+def test_the_paired_test_agrees_with_scipys(n_dialogues):
+    corpus = dialact.read([[("A", f"hm {i}", "x")] * 8 for i in range(n_dialogues)])
+    one, other = np.random.default_rng(n_dialogues).random((2, len(corpus))) < [[0.6], [0.53]]
+    gains = (1.0 * one - other).reshape(-1, 8).sum(1)
+    expected = permutation_test((gains,), np.sum, permutation_type="samples", rng=0).pvalue
+    assert paired_test(corpus, one, other).p_value == pytest.approx(expected, abs=0.02 if n_dialogues > 13 else 1e-9)
 
 
 def test_the_paired_test_counts_dialogues_and_not_utterances():

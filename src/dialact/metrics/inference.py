@@ -1,12 +1,12 @@
 """Paired tests of two systems' answers, by dialogue."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from dialact.corpus import Bools, Corpus, Floats
+from dialact.corpus import Bools, Corpus, Floats, Ints
 from dialact.metrics.bootstrap import bounds, resampled_means, resampled_sums, resampling_units
 from dialact.metrics.matching import are_right
 
@@ -24,20 +24,27 @@ class Difference:
     """Two-sided, from swapping the two systems' answers in random sets of dialogues."""
 
 
+def _p_value(statistic: Callable[[Floats], Floats], totals: Floats, swaps: Floats) -> float:
+    """A permutation test, which is exact if few dialogues differ. Swapping one adds its row of `swaps` to `totals`."""
+    swaps, least = swaps[swaps.any(1)], abs(statistic(totals)) - 1e-12
+
+    def n_as_far(flips: Ints) -> int:
+        return int((np.abs(statistic(totals + flips @ swaps)) >= least).sum())
+
+    if (n_ways := 1 << len(swaps)) <= _N_FLIPS:
+        return n_as_far(np.arange(n_ways)[:, None] >> np.arange(len(swaps)) & 1) / n_ways
+    (swaps, counts), rng = np.unique(swaps, axis=0, return_counts=True), np.random.default_rng(0)
+    step = max(_BLOCK // len(swaps), 1)
+    flips = (rng.binomial(counts, 0.5, (min(step, _N_FLIPS - at), len(swaps))) for at in range(0, _N_FLIPS, step))
+    return (sum(map(n_as_far, flips)) + 1) / (_N_FLIPS + 1)
+
+
 def paired_test(corpus: Corpus, right: Bools, other_right: Bools) -> Difference:
     """`right` and `other_right` are row for row with the corpus. Uncoded rows do not count."""
-    from scipy.stats import permutation_test
-
     coded = corpus.table["act"].is_not_null().to_numpy()
     gains, units = right[coded].astype(np.float64) - other_right[coded], resampling_units(corpus, coded)[0]
-    low, high = bounds(resampled_means(gains, units)).tolist()
-    # A tied dialogue is the same either way round. Without those, a small study gets the exact test.
-    sums = np.bincount(units, gains)
-    sums, p_value = sums[sums != 0], 1.0
-    if len(sums) > 1:
-        settings = {"n_resamples": _N_FLIPS, "batch": max(_BLOCK // len(sums), 1), "rng": 0}
-        p_value = float(permutation_test((sums,), np.sum, permutation_type="samples", **settings).pvalue)
-    return Difference(float(gains.mean()), (low, high), p_value)
+    (low, high), sums = bounds(resampled_means(gains, units)).tolist(), np.bincount(units, gains)[:, None]
+    return Difference(float(gains.mean()), (low, high), _p_value(lambda total: total[..., 0], sums.sum(0), -2.0 * sums))
 
 
 def _paired_f1_test(corpus: Corpus, labels: pl.Series, other: pl.Series) -> Difference:
@@ -56,12 +63,9 @@ def _paired_f1_test(corpus: Corpus, labels: pl.Series, other: pl.Series) -> Diff
         return (hits / np.maximum(sizes, 1) - other_hits / np.maximum(other_sizes, 1)).mean(-1)
 
     one, two = by_unit(labels), by_unit(other)
-    both, swaps, rng = np.hstack([one, two]), np.hstack([two - one, one - two]), np.random.default_rng(0)
-    observed, step = float(gain(both.sum(0))), max(_BLOCK // len(both), 1)
-    flips = (rng.integers(2, size=(min(step, _N_FLIPS - at), len(both))) for at in range(0, _N_FLIPS, step))
-    n_as_far = sum(int((np.abs(gain(both.sum(0) + flip @ swaps)) >= abs(observed) - 1e-12).sum()) for flip in flips)
+    both, swaps = np.hstack([one, two]), np.hstack([two - one, one - two])
     low, high = bounds(gain(resampled_sums(both))).tolist()
-    return Difference(observed, (low, high), (n_as_far + 1) / (_N_FLIPS + 1))
+    return Difference(float(gain(both.sum(0))), (low, high), _p_value(gain, both.sum(0), swaps))
 
 
 def difference(corpus: Corpus, labels: pl.Series, other: pl.Series) -> Difference:

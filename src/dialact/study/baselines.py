@@ -121,8 +121,10 @@ class NGrams:
             rows, trigrams = talk.trigrams
             _, firsts, inverse = np.unique(joint(*trigrams), return_index=True, return_inverse=True)
             distinct, columns = trigrams[:, firsts], []
+            pooled = self._words.probability(distinct[0], _word_contexts(firsts, distinct)[:1])
             for act in range(self.n_acts):
-                found = self._words.probability(distinct[0], _word_contexts(np.full(len(firsts), act), distinct))
+                contexts = _word_contexts(np.full(len(firsts), act), distinct)
+                found = self._words.probability(distinct[0], contexts[1:], pooled)
                 columns.append(np.bincount(rows, np.log(found)[inverse]))
             self._likelihoods[talk] = np.stack(columns, 1)
         return self._likelihoods[talk]
@@ -142,17 +144,17 @@ class NGrams:
         """As Stolcke et al. (2000): each utterance's likeliest act given the whole dialogue."""
         turns, last = np.indices((talk.turns.max() + 1, self.n_acts + 1)).reshape(2, -1)
         moves = self.priors(_bigram_contexts(turns, last)).reshape(-1, self.n_acts + 1, self.n_acts)
-        steps, is_first = [moves[turn, :-1] for turn in range(len(moves))], talk.frame.n_before == 0
-        emitted = softmax(scale * self.likelihoods(talk))
-        belief = np.empty_like(emitted)
-        for row, turn in enumerate(talk.turns.tolist()):
-            ahead = (moves[turn, -1] if is_first[row] else belief[row - 1] @ steps[turn]) * emitted[row]
-            belief[row] = ahead / ahead.sum()
-        behind = np.ones(self.n_acts)
-        for row in range(len(belief) - 1, -1, -1):
-            belief[row] *= behind
-            behind = np.ones(self.n_acts) if is_first[row] else steps[talk.turns[row]] @ (emitted[row] * behind)
-            behind /= behind.sum()
+        steps, is_first = [move[:-1] for move in moves], (talk.frame.n_before == 0).tolist()
+        emitted, ones = softmax(scale * self.likelihoods(talk)), np.ones(self.n_acts)
+        forward, backward, totals = list[Any](), [ones], []
+        for turn, opens, own in zip(talk.turns.tolist(), is_first, emitted):
+            ahead = (moves[turn, -1] if opens else forward[-1].dot(steps[turn])) * own
+            totals.append(ahead.dot(ones))
+            forward.append(ahead / totals[-1])
+        # The forward pass's totals keep the backward pass in range too (Rabiner 1989).
+        for turn, opens, own in zip(talk.turns[:0:-1].tolist(), is_first[::-1], (emitted / np.c_[totals])[::-1]):
+            backward.append(ones if opens else steps[turn].dot(own * backward[-1]))
+        belief = np.array(forward) * backward[::-1]
         return (belief * np.exp(lean)).argmax(1)
 
 

@@ -102,7 +102,8 @@ def compare(
     for own in (wanted, *map(wanted.for_method, methods)):
         check_trainable(corpus, own)
     # One queue for all systems, so that no core waits for a system's last fold.
-    groups = [*([name] for name in names if name in methods), *[others] * bool(others)]
+    groups = [[name] for name in names if name in methods]
+    groups[1:] = [*[others] * bool(others), *groups[:0:-1]]  # The quickest goes last.
     work, tasks = (
         partial(_answers, parts, replace(wanted, jobs=1, scheduler=None)),
         product(range(parts.n_folds), groups),

@@ -41,7 +41,7 @@ class _Tally:
 
 def _estimate(n_events: Floats, n_contexts: Floats | Ints) -> tuple[Floats, Ints]:
     """Relative frequencies, and buckets of contexts that were seen about as often. Bucket 0 was never seen."""
-    return n_events / np.maximum(n_contexts, 1), np.minimum(np.frexp(n_contexts)[1], _N_BUCKETS - 1)
+    return n_events / np.maximum(n_contexts, 1), np.minimum(np.frexp(n_contexts)[1], _N_BUCKETS - 1, dtype=np.intp)
 
 
 class Interpolated:
@@ -61,6 +61,12 @@ class Interpolated:
             inside = [joint(key, parts) for key in keys]
             counts = [tally[key] - _Tally(part)[part] for tally, key, part in zip(self._tallies[-1], keys, inside)]
             deleted.append(_estimate(*counts))
+        # Cases with the same estimates are worked on once.
+        alike = joint(
+            *(column for frequencies, buckets in deleted for column in (frequencies.view(np.uint64), buckets))
+        )
+        _, firsts, n_cases = np.unique(alike, return_index=True, return_counts=True)
+        deleted = [(frequencies.take(firsts), buckets.take(firsts)) for frequencies, buckets in deleted]
         self.weights = np.full((len(contexts), _N_BUCKETS), 0.5)
         self.weights[:, 0] = 0
         # Expectation-maximisation creeps where two contexts say much the same. So only its direction is taken, with
@@ -71,7 +77,7 @@ class Interpolated:
             np.zeros_like(self.weights),
         )
         for _ in range(_N_ITERATIONS):
-            direction = np.sign(self._reestimated(deleted) - self.weights)
+            direction = np.sign(self._reestimated(deleted, n_cases) - self.weights)
             steps *= np.where(direction * last < 0, 0.5, 1.2)
             log_odds, last = log_odds + direction * np.minimum(steps, 1), direction
             self.weights[:, 1:] = sigmoid(log_odds[:, 1:])
@@ -82,10 +88,10 @@ class Interpolated:
             mixtures.append(mixtures[-1] + weights.take(buckets) * (frequencies - mixtures[-1]))
         return mixtures[1:]
 
-    def _reestimated(self, estimates: Sequence[tuple[Floats, Ints]]) -> Floats:
-        """One step of expectation-maximisation. Half an imagined case each way keeps a weight off 0 and 1."""
+    def _reestimated(self, estimates: Sequence[tuple[Floats, Ints]], n_cases: Ints) -> Floats:
+        """One step of expectation-maximisation. A Jeffreys prior keeps a weight off 0 and 1."""
         mixtures = self._mixtures(estimates)
-        passed_down, better = 1 / mixtures[-1], []
+        passed_down, better = n_cases / mixtures[-1], []
         for weights, (frequencies, buckets), mixture in reversed(list(zip(self.weights, estimates, mixtures))):
             weight = weights.take(buckets)
             used = np.bincount(buckets, passed_down * weight * frequencies, _N_BUCKETS)
@@ -94,9 +100,10 @@ class Interpolated:
             passed_down = passed_down * (1 - weight)
         return np.array(better[::-1])
 
-    def probability(self, events: Ints, contexts: Sequence[Keys]) -> Floats:
-        mixture = np.full(len(events), self._uniform)
-        for weights, (both, alone), keys in zip(self.weights, self._tallies, contexts):
+    def probability(self, events: Ints, contexts: Sequence[Keys], by_first: Floats | None = None) -> Floats:
+        """`by_first`, the probabilities from the most general context alone, can take that context's place."""
+        first, mixture = (0, np.full(len(events), self._uniform)) if by_first is None else (1, by_first.copy())
+        for weights, (both, alone), keys in zip(self.weights[first:], self._tallies[first:], contexts):
             at, n_contexts = alone.seen(keys)  # Any other context has no weight.
             frequencies, buckets = _estimate(both[joint(keys.take(at), events.take(at))], n_contexts)
             earlier = mixture.take(at)

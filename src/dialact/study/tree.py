@@ -58,6 +58,8 @@ def grow(answers: Any, acts: Ints, n_acts: int, least_gain: float) -> list[Node]
         nodes += map(leaf, children)
         asked, own = table_of(small[1])
         table[questions.searchsorted(asked)] -= own
+        if 2 * np.count_nonzero(is_asked := n_yes > 0) < len(is_asked):
+            questions, table = questions[is_asked], table[is_asked]
         stack += (*large, questions, table), (*small, asked, own)
     return nodes
 
