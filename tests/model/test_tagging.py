@@ -100,13 +100,20 @@ def test_live_tagging_of_learned_models_equals_batch(method):
     check_live_equals_batch(model, max(oracles.random_dialogues(1, longest=80), key=len))
 
 
-@pytest.mark.parametrize("method", ["list", "weighted"])
+def test_a_first_rule_set_that_was_edited_to_read_ahead_is_revised_too():
+    model = dialact.Model.from_text("da:_>a <- u_mem:x@[0]. da:a>b <- u_mem:y@[1]. :- revise. da:b>c <- da:a@[-1].")
+    live, texts = model.live(), ["x", "x", "y"]
+    assert [live.add(text).act for text in texts[:2]] == ["a", "a"] and model.revise_from == 1
+    assert [revision[:3] for revision in live.add("y").revisions] == [(1, "a", "c")]
+
+
+@pytest.mark.parametrize("method", ["list", "weighted", "committee"])
 def test_revisions_take_the_first_answers_to_the_batch_result(method):
     dialogues = [
         [(speaker, text, "ask" if "yes" in reply[1] else act) for (speaker, text, act), reply in zip(d, d[1:] + d[:1])]
         for d in oracles.random_dialogues(0, 30, 40)
     ]
-    model, n_revisions = dialact.train(dialogues, method=method, context="revise"), 0
+    model, n_revisions = dialact.train(dialogues, context="revise", **method_options(method)), 0
     first_set = replace(model, stages=model.stages[: model.revise_from], revise_from=None)
     for dialogue in dialogues[:10]:
         live = model.live()

@@ -16,9 +16,10 @@ _OPEN_SPAN = 6
 _NEARER = np.tri(_OPEN_SPAN, k=-1, dtype=np.bool_)
 
 
-def _within_reach(frame: FeatureFrame, rows: Ints) -> Ints:
-    offsets = rows - frame.rows
-    inside = (offsets != 0) & (abs(offsets) <= REACH) & (offsets >= -frame.n_before) & (offsets <= frame.n_after)
+def _within_reach(frame: FeatureFrame, rows: Ints, step: int) -> Ints:
+    """`rows` lie before (-1) or after (1) their readers. A reader with none has its own."""
+    distances = abs(rows - frame.rows)
+    inside = (distances > 0) & (distances <= np.minimum(frame.n_before if step < 0 else frame.n_after, REACH))
     return np.where(inside, rows, len(frame))[:, None]
 
 
@@ -27,12 +28,12 @@ def _own(frame: FeatureFrame, step: int) -> Ints:
     order = codes.argsort(kind="stable")[::-step]
     rows = frame.rows.copy()
     rows[order[1:]] = np.where(codes.take(order[1:]) == codes.take(order[:-1]), order[:-1], order[1:])
-    return _within_reach(frame, rows)
+    return _within_reach(frame, rows, step)
 
 
 def _next_turn(frame: FeatureFrame) -> Ints:
     turns = np.append(frame.new_turn.nonzero()[0], len(frame))
-    return _within_reach(frame, turns.take(frame.new_turn.cumsum()))
+    return _within_reach(frame, turns.take(frame.new_turn.cumsum()), 1)
 
 
 def _nearest_open(frame: FeatureFrame, acts: Sequence[str]) -> Combine:
@@ -61,7 +62,7 @@ _define("da_own", "follows its speaker's own {}", lambda frame: _own(frame, -1),
 _define(
     "da_other",
     "follows another speaker's {}",
-    lambda frame: _within_reach(frame, frame.turn_start - 1),
+    lambda frame: _within_reach(frame, frame.turn_start - 1, -1),
     back=REACH,
     at_edge="follows nothing recent by another speaker",
 )
@@ -92,14 +93,15 @@ class ActReader:
 
         def find_sources() -> Ints:
             assert feature.sources
-            sources = feature.sources(frame)
+            if name == "da":
+                return frame.shifted(offset)[:, None]
             if not offset:
-                return sources
+                return feature.sources(frame)
+            sources = ActReader(frame, name, 0, acts).sources
             return np.concatenate((sources, np.full((1, sources.shape[1]), len(frame)))).take(frame.shifted(offset), 0)
 
         self.sources = frame.remember((name, offset), find_sources)
-        self._only = self.sources[:, 0]
         self._combine = feature.combine and feature.combine(frame, acts)
 
     def read(self, acts: Ints, rows: Ints) -> Ints:
-        return self._combine(acts[self.sources[rows]]) if self._combine else acts[self._only[rows]]
+        return self._combine(acts[self.sources[rows]]) if self._combine else acts.take(self.sources.ravel().take(rows))

@@ -104,9 +104,12 @@ def echo(frame: FeatureFrame) -> Values:
     last_start = np.where(frame.n_before.take(own_start) > 0, own_start.take(own_start - 1), own_start)
     last_start = np.maximum(last_start, frame.rows - REACH)
     # A word's first occurrence in a turn decides, and the entry before that one is its last before the turn.
-    turns = found.packed - found.rows + own_start.take(found.rows)
-    before = np.maximum.accumulate(np.arange(len(turns)) * (turns != np.roll(turns, 1))) - 1
-    repeated = (before >= 0) & (found.packed.take(before) >= found.packed - found.rows + last_start.take(found.rows))
+    words = found.packed - found.rows
+    turns = words + own_start.take(found.rows)
+    before = np.arange(-1, len(turns) - 1)
+    before[1:][turns[1:] == turns[:-1]] = -1
+    np.maximum.accumulate(before, out=before)
+    repeated = (before >= 0) & (found.packed.take(before) >= words + last_start.take(found.rows))
     n_repeated, n_words = found.count(repeated), found.count()
     return _SHARES.pick((n_repeated > 0) * (1 + (2 * n_repeated >= n_words) + (n_repeated == n_words)))
 

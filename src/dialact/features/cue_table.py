@@ -9,7 +9,7 @@ import numpy as np
 
 from dialact.corpus import Ints
 from dialact.features.frame import Choices, FeatureFrame, Values, factorise
-from dialact.features.keys import Keys, KeyTable, keys_of
+from dialact.features.keys import MASK, Keys, KeyTable, key_of
 from dialact.features.lexicon import Lexicon, Signal
 from dialact.features.registry import feature, static_values
 from dialact.features.tokens import normalise
@@ -20,8 +20,12 @@ _LEAD_EDGES = np.array([10, 20, 35])
 
 
 class _Tables(NamedTuple):
-    by_feature: dict[str, tuple[KeyTable, Ints]]
-    """The cues that a feature reads, and their positions among all."""
+    features: list[str]
+    """Those that the cues read."""
+    keys: KeyTable
+    """Each cue's phrase, plus the number of its feature."""
+    positions: Ints
+    """Of those keys among the cues."""
     acts: Ints
     """Each cue's act, counted from 2. The two before stand for no act, and win over an act with no points."""
     points: Ints
@@ -30,25 +34,30 @@ class _Tables(NamedTuple):
 
 @lru_cache(maxsize=8)
 def _tables(lexicon: Lexicon) -> _Tables:
-    positions: dict[str, dict[str, int]] = {}
-    for i, cue in enumerate(lexicon.signals):
-        positions.setdefault(cue.feature, {})[normalise(cue.phrase, lexicon.keep_case)] = i
-    by_feature = {name: (KeyTable(keys_of(list(at))), np.array([*at.values()])) for name, at in positions.items()}
+    numbers, features = factorise([cue.feature for cue in lexicon.signals])
+    keys = (key_of(normalise(cue.phrase, lexicon.keep_case)) for cue in lexicon.signals)
+    at = {(key + number) & MASK: i for i, (key, number) in enumerate(zip(keys, numbers.tolist()))}
     acts, names = factorise([cue.act for cue in lexicon.signals])
     points = np.array([cue.points for cue in lexicon.signals], np.int32)
-    return _Tables(by_feature, acts + 2, points, Choices("", "", *names))
+    return _Tables(
+        features,
+        KeyTable(np.array([*at], np.uint64)),
+        np.array([*at.values()], np.intp),
+        acts + 2,
+        points,
+        Choices("", "", *names),
+    )
 
 
 def cue_matches(frame: FeatureFrame) -> tuple[Ints, Ints]:
     """Each cue in each row, as (row, cue)."""
-    rows: list[Ints] = [np.empty(0, np.intp)]
-    cues = rows.copy()
-    for name, (table, positions) in _tables(frame.lexicon).by_feature.items():
-        keys, starts, _ = static_values(frame, name)
-        entries, found = table.find(keys[:-1])
-        rows.append(entries if starts is None else frame.rows.repeat(starts[1:-1] - starts[:-2]).take(entries))
-        cues.append(positions.take(found))
-    return np.concatenate(rows), np.concatenate(cues)
+    tables, rows, keys = _tables(frame.lexicon), [frame.rows[:0]], [np.empty(0, np.uint64)]
+    for number, name in enumerate(tables.features):
+        own, starts, _ = static_values(frame, name)
+        rows.append(frame.rows if starts is None else frame.rows.repeat(starts[1:-1] - starts[:-2]))
+        keys.append(own[:-1] + number)
+    entries, found = tables.keys.find(np.concatenate(keys))
+    return np.concatenate(rows).take(entries), tables.positions.take(found)
 
 
 def _ranking(frame: FeatureFrame) -> tuple[Ints, Ints, Ints]:

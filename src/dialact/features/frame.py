@@ -46,9 +46,8 @@ def one_each(keys: Keys, spell: Callable[[int], str]) -> Values:
 
 def in_order(n_rows: int, rows: Ints, keys: Keys, spell: Callable[[int], str]) -> Values:
     """Any number of values a row, from distinct (row, key) entries in order of row."""
-    starts = np.zeros(n_rows + 2, np.intp)
-    np.bincount(rows, minlength=n_rows).cumsum(out=starts[1:-1])
-    starts[-1] = len(keys) + 1
+    starts = rows.searchsorted(np.arange(n_rows + 2))
+    starts[-1] += 1
     return Values(np.concatenate((keys, _BOUNDARY)), starts, spell)
 
 
@@ -159,8 +158,10 @@ class FeatureFrame:
         """For each row, the row at `offset` from it, or the boundary row."""
         if not offset:
             return self.rows
-        room = self.n_before if offset < 0 else self.n_after
-        return self.remember(offset, lambda: np.where(room >= abs(offset), self.rows + offset, len(self)))
+        if (found := self._memo.get(offset)) is None:
+            found = self._memo[offset] = self.rows + offset
+            found[(self.n_before if offset < 0 else self.n_after) < abs(offset)] = len(self.texts)
+        return found
 
     @cached_property
     def tokens(self) -> Tokens:

@@ -1,6 +1,6 @@
 """Surface speech act, subject type and verb type, from a language's word lists."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -17,6 +17,7 @@ _SUBJECT_LISTS = [f"subject_{name}" for name in _SUBJECTS.names[:-1]]
 _LISTS = [*_SUBJECT_LISTS, *_VERBS.names[:-1], "filler", "wh", "auxiliary", "suggestion", "proposal", "command"]
 
 
+@cache
 def _mask(*lists: str) -> int:
     return sum(1 << _LISTS.index(name) for name in lists)
 
@@ -48,7 +49,7 @@ def _masks(frame: FeatureFrame) -> Ints:
 def _first(frame: FeatureFrame, wanted: Bools) -> Ints:
     """The position of each utterance's first wanted word, or of the zeros after the last word."""
     starts = frame.words.starts
-    positions = np.append(wanted[:-2].nonzero()[0], starts[-1])
+    positions = np.concatenate((wanted[:-2].nonzero()[0], starts[-1:]))
     found = positions.take(positions.searchsorted(starts[:-1]))
     return np.where(found < starts[1:], found, starts[-1])
 

@@ -23,6 +23,7 @@ BOUNDARY_KEY = 0x5851F42D4C957F2D
 _BASE = 0xD1342543DE82EF95
 """A word's key is the polynomial of its code points in this number, scrambled."""
 _SCRAMBLER = 0xBF58476D1CE4E5B9
+_FEW = 400
 
 
 def _scrambled(value: Any) -> Any:
@@ -81,7 +82,7 @@ def first_in_row(rows: Ints, keys: Keys) -> Ints:
     """The position of one entry for each distinct (row, key), in order of row."""
     if len(keys) < 2:
         return np.arange(len(keys))
-    row_bits, index_bits = int(rows.max()).bit_length() or 1, len(keys).bit_length()
+    row_bits, index_bits = int(np.maximum.reduce(rows)).bit_length() or 1, len(keys).bit_length()
     packed = rows.astype(np.uint64)
     packed <<= 64 - row_bits
     packed |= keys >> row_bits
@@ -123,7 +124,10 @@ class KeyTable:
     def find(self, keys: Keys) -> tuple[Ints, Ints]:
         """Which of `keys` are in the set, and the position of each of those in it."""
         if not len(self._keys):
-            return np.empty(0, np.intp), np.empty(0, np.int32)
+            return np.empty(0, np.intp), np.empty(0, np.intp)
+        if len(keys) < _FEW:  # Binary search alone takes fewer calls.
+            at = self._order.take(self._sorted.searchsorted(keys))
+            return (found := (self._keys.take(at) == keys).nonzero()[0]), at.take(found)
         # No position is out of range, and wrapping is cheaper than the check for that.
         at = self._in_bucket.take((keys >> self._shift).view(np.int64), mode="wrap").astype(np.intp)
         is_found = self._keys.take(at, mode="wrap") == keys
@@ -132,7 +136,7 @@ class KeyTable:
             at[unsure] = later = self._order.take(self._sorted.searchsorted(sought))
             is_found[unsure] = self._keys.take(later) == sought
         found = is_found.nonzero()[0]
-        return found, at.take(found).astype(np.int32)
+        return found, at.take(found)
 
 
 @lru_cache(maxsize=16)

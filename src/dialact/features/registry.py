@@ -85,7 +85,7 @@ def needs_of(names: Iterable[str]) -> frozenset[str]:
 
 def static_values(frame: FeatureFrame, name: str, length: int = 0) -> Values:
     found: Any = lookup(name)
-    frame = frame.plain if frame.plain and not found.needs else frame
+    frame = frame if frame.plain is None or found.needs else frame.plain
     if length:
         return frame.remember((name, "length", length), lambda: found.of_length(frame, length))
     return frame.remember(name, lambda: found.extract(frame))

@@ -33,6 +33,6 @@ def longer(frame: FeatureFrame) -> Values:
 def punctuation(frame: FeatureFrame) -> Values:
     tokens = frame.tokens
     last = tokens.starts[1:] - 1
-    marked = (tokens.lengths > 0) & ~np.append(tokens.is_word, True).take(last)
+    marked = (tokens.lengths > 0) & ~np.concatenate((tokens.is_word, (True,))).take(last)
     keys = np.where(marked, tokens.phrase_keys(last, 1), _NONE)
     return one_each(keys, lambda row: tokens.phrase(last[row], 1) if marked[row] else "none")

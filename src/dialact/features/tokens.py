@@ -165,7 +165,7 @@ class Tokens:
             return np.zeros(len(positions), np.uint64)
         keys = self.keys.take(positions, mode="clip")
         for k in range(1, length):
-            keys *= np.uint64(STEP)
+            keys *= STEP
             keys += self.keys.take(positions + k, mode="clip")
         return keys
 

@@ -23,8 +23,8 @@ MAX_PHRASE, N_EARLY, PREFIX = 200, 4, 4
 
 def phrases(tokens: Tokens, positions: Sequence[tuple[Ints, int]], among: KeyTable | None = None) -> Values:
     """The phrases that start at the given positions, for each (positions, length)."""
-    starts = np.concatenate([at for at, _ in positions])
-    keys = np.concatenate([tokens.phrase_keys(at, length) for at, length in positions])
+    parts = [(at, tokens.phrase_keys(at, length)) for at, length in positions]
+    starts, keys = map(np.concatenate, zip(*parts)) if parts[1:] else parts[0]
     kept = among.find(keys)[0] if among else None
     chosen = slice(None) if kept is None else kept
     rows, starts = tokens.rows.take(starts[chosen]), compact(starts)
@@ -44,10 +44,9 @@ def ngrams(tokens: Tokens, *lengths: int, among: KeyTable | None = None) -> Valu
 
 def _span_keys(words: Tokens, starts: Ints, lengths: Ints, longest: int) -> Keys:
     """The key of `lengths[i]` words from `starts[i]`."""
-    keys = words.phrase_keys(starts, 1)
-    keys[lengths == 0] = _NO_WORD
+    keys = np.where(lengths, words.phrase_keys(starts, 1), _NO_WORD)
     for k in range(1, longest):
-        np.copyto(keys, keys * np.uint64(STEP) + words.phrase_keys(starts + k, 1), where=lengths > k)
+        keys = np.where(lengths > k, keys * STEP + words.phrase_keys(starts + k, 1), keys)
     return keys
 
 

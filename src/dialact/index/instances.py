@@ -110,10 +110,15 @@ class View:
 
     def entries(self, slot: Slot, rows: Ints) -> tuple[Ints, Ints]:
         """Each distinct value that the slot has on the ascending `rows`: (position in `rows`, entry), by position."""
-        values, positions = self.values(slot), np.arange(len(rows))
-        if values.starts is not None and slot.offsets == (0,) and len(rows) and rows[-1] - rows[0] == len(rows) - 1:
-            starts = values.starts[rows[0] : rows[-1] + 2]
-            return positions.repeat(starts[1:] - starts[:-1]), np.arange(starts[0], starts[-1])
+        values, positions = self.values(slot), np.arange(n := len(rows))
+        if (
+            values.starts is not None
+            and slot.offsets == (0,)
+            and n
+            and rows.item(-1) - (first := rows.item(0)) == n - 1
+        ):
+            starts = values.starts[first : first + n + 1]
+            return positions.repeat(starts[1:] - starts[:-1]), np.arange(starts.item(0), starts.item(-1))
         parts = []
         for offset in slot.offsets:
             at = self.frame.shifted(offset).take(rows) if offset else rows

@@ -80,7 +80,7 @@ class Matcher:
         if view.frame.cuts is None and len(rows) <= step:
             return self._match_block(view, rows)
         owners: list[Ints] = [np.empty(0, np.intp)]
-        patterns: list[Ints] = [np.empty(0, np.int32)]
+        patterns: list[Ints] = [np.empty(0, np.intp)]
         n_done = 0
         for part, own, _ in view.parts(rows, self._slots):
             for start in range(0, len(own), step):
@@ -92,9 +92,9 @@ class Matcher:
 
     def _match_block(self, view: View, rows: Ints) -> tuple[Ints, Ints]:
         singles = np.zeros((len(self._singles) + 1, len(rows)), np.uint64)
-        rows_at = {offset: view.frame.shifted(offset).take(rows) for offset in self._offsets}
-        for i, slot in enumerate(self._singles):
-            singles[i] = view.values(slot).keys.take(rows_at[slot.offsets[0]])
+        rows_at = {offset: view.frame.shifted(offset).take(rows) if offset else rows for offset in self._offsets}
+        for own, slot in zip(singles, self._singles):
+            view.values(slot).keys.take(rows_at[slot.offsets[0]], out=own, mode="clip")
         singles *= self._factors
         partial = singles.take(self._members[0], 0)
         for more in self._members[1:]:

@@ -174,11 +174,11 @@ class Rulebook:
         belief = self._initial_beliefs.take(acts[first_row:-1], 0)
         return State(frame, self.acts, acts, frame.rows[first_row:], belief, past=past)
 
-    def advance(self, state: State) -> Iterator[int]:
-        """Run the stages in turn, yielding each one's number before it runs."""
-        for number, (runner, step) in enumerate(zip(self.runners, self.first_steps)):
+    def advance(self, state: State, first: int = 0) -> Iterator[int]:
+        """Run the stages in turn from `first`, yielding each one's number before it runs."""
+        for number in range(first, len(self.stages)):
             yield number
-            runner.run(state, step)
+            self.runners[number].run(state, self.first_steps[number])
         if len(self.acts) == 1 and (n := sum(self.act_counts.values())):  # The rest is for acts that are not yet coded.
             state.known_belief = np.full_like(state.belief, towards_even_odds(1, n, _ONE_ACT_PRIOR))
 

@@ -1,19 +1,23 @@
 """Tagging a dialogue one utterance at a time."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from dialact.corpus import Ints, joined
+from dialact.corpus import Floats, Ints, joined
 from dialact.errors import DialactError
 from dialact.features import FeatureFrame, lookup
 from dialact.metrics.odds import softmax
 from dialact.rulebook.book import Rulebook
+from dialact.rulebook.stage import Stage
 from dialact.rulebook.state import SCALE, State
 from dialact.rulebook.uncoded_roles import SPEAKER, is_uncoded
+from dialact.rules import AnyRule
 
 HORIZON = 8
 """How many earlier utterances a new one can revise."""
@@ -43,34 +47,77 @@ class _Heard(NamedTuple):
     is_skipped: bool
 
 
-class _Track:
-    """For each closed utterance, the act that it had before every step of one part of the model.
+def _reach(stages: Sequence[Stage], more: Iterable[AnyRule] = ()) -> tuple[int, int]:
+    """How many utterances back and ahead these stages and rules read."""
+    rules = chain(more, *(stage.rules for stage in stages))
+    read = {(c.feature, c.offsets) for rule in rules for c in rule.conditions}
+    reaches = [(lookup(name).back - min(offsets), lookup(name).ahead + max(offsets)) for name, offsets in read]
+    back, ahead = zip((0, 0), *reaches, *(stage.reach for stage in stages))
+    return max(back), max(ahead)
 
-    A rule must see an earlier utterance as it was at that point in the list.
+
+@lru_cache(8)
+def _plan(book: Rulebook) -> tuple[int, int, list[int]]:
+    """The rows that stay open, those before them that are read, and for each part the stages that run once a row."""
+    back, ahead = _reach([s for part in book.parts for s in part.stages], book.forecast.rules if book.forecast else ())
+    firsts = (part.stages[: part.revise_from or 0] for part in book.parts)
+    return 1 + HORIZON * (ahead > 0), back, [0 if _reach(stages)[1] else len(stages) for stages in firsts]
+
+
+class _Track:
+    """For each of the latest utterances, the act that it had before every step of one part of the model.
+
+    A rule must see an earlier utterance as it was at that point in the list. The first `n_settled` stages read nothing
+    ahead, so they run on the new utterance alone. The steps of the others are written down as an utterance closes.
     """
 
-    def __init__(self, book: Rulebook) -> None:
-        self.book, self._history = book, np.zeros((0, book.first_steps[-1] + 1), np.int16)
-        """Its last row is the first open utterance's."""
+    def __init__(self, book: Rulebook, n_settled: int) -> None:
+        self.book, self._n_settled = book, n_settled
+        self._history = np.zeros((0, book.first_steps[-1] + 1), np.min_scalar_type(len(book.acts)))
+        self._settled: deque[tuple[Floats, Any]] = deque(maxlen=HORIZON + 1)
+        """The open rows' beliefs and scores after those stages."""
         self.first_answers: Ints = np.empty(0, np.int16)
         """Every row's act at the book's `first_answer_step`, then the boundary row's."""
 
+    def _write_down(self, state: State, first_step: int, first_act: int) -> None:
+        row, start, act = state.rows.item(0), first_step, first_act
+        steps = self._history[row]
+        for step, rows, acts in state.changes:
+            if len(rows) and rows.item(0) == row:
+                steps[start : step + 1] = act
+                start, act = step + 1, acts if isinstance(acts, int) else acts.item(0)
+        steps[start:] = act
+
+    def _opened(self, frame: FeatureFrame, n_closed: int) -> State:
+        """The open rows' state after the settled stages."""
+        book, history = self.book, self._history
+        if not self._n_settled:
+            return book.start(frame, n_closed, history[:n_closed])
+        new = book.start(frame, len(frame) - 1, history[:-1])
+        first_act = new.acts[-2]
+        for runner, step in zip(book.runners[: self._n_settled], book.first_steps):
+            runner.run(new, step)
+        self._write_down(new, 0, first_act)
+        self._settled.append((new.belief, new.scores))
+        new.acts[:-1], rows = history[:, book.first_steps[self._n_settled]], frame.rows[n_closed:]
+        belief, scores = (None if x[0] is None else np.concatenate(x[-len(rows) :]) for x in zip(*self._settled))
+        return State(frame, new.names, new.acts, rows, belief, scores, None, new.is_overridden, history[:n_closed])
+
     def hear(self, frame: FeatureFrame, n_closed: int) -> tuple[State, State]:
         """The open rows' first answers, and their latest."""
-        book, past = self.book, self._history[len(self._history) - n_closed :]
-        first = state = book.start(book.frame_for(frame), n_closed, past)
-        self.first_answers, closing = state.acts, np.full(past.shape[1], state.acts[n_closed])
-        for number in book.advance(state):
+        book, earlier = self.book, self._history
+        self._history = np.empty((len(frame), earlier.shape[1]), earlier.dtype)
+        self._history[:-1] = earlier[len(earlier) - len(frame) + 1 :]
+        first = state = self._opened(book.frame_for(frame), n_closed)
+        self.first_answers, first_act = state.acts, state.acts[n_closed]
+        for number in book.advance(state, self._n_settled):
             if number == book.revise_from:
                 self.first_answers = state.acts.copy()
                 first = replace(state, acts=state.acts.copy(), known_belief=state.belief.copy(), changes=[])
                 for override in book.overrides:
                     book.runners[override].run(first, book.first_steps[override])
-        self.first_answers[:n_closed] = past[:, book.first_answer_step]
-        for step, rows, acts in state.changes:
-            if len(rows) and rows[0] == n_closed:
-                closing[step + 1 :] = acts if isinstance(acts, int) else acts[0]
-        self._history = np.concatenate((past, closing[None]))
+        self.first_answers[:n_closed] = self._history[:n_closed, book.first_answer_step]
+        self._write_down(state, book.first_steps[self._n_settled], first_act)
         return first, state
 
 
@@ -81,13 +128,8 @@ class Live:
     """
 
     def __init__(self, book: Rulebook) -> None:
-        self._book, self._tracks = book, list(map(_Track, book.parts))
-        spans = {(c.feature, min(c.offsets), max(c.offsets)) for c in book.conditions}
-        back = max([0, *(lookup(name).back - first for name, first, _ in spans)])
-        reads_ahead = any(lookup(name).ahead + last > 0 for name, _, last in spans)
-        for own_back, ahead in (stage.reach for part in book.parts for stage in part.stages):
-            back, reads_ahead = max(back, own_back), reads_ahead or ahead > 0
-        self._n_open = 1 + HORIZON * reads_ahead
+        self._n_open, back, n_settled = _plan(book)
+        self._book, self._tracks = book, list(map(_Track, book.parts, n_settled))
         self._heard: deque[_Heard] = deque(maxlen=self._n_open + back)
         self._said: deque[str | None] = deque(maxlen=self._n_open)
         self._states: Sequence[State] = ()
@@ -127,13 +169,14 @@ class Live:
     def _readings(self, states: Sequence[State]) -> list[Reading]:
         names, rows = self._book.acts, states[0].rows
         if self._book.codes:
-            given, _, confidence = self._book.code_sets(states)
-            acts = [joined(names[k] for k in row.nonzero()[0]) for row in given]
+            given, _, sure = self._book.code_sets(states)
+            acts, confidence = [joined(names[k] for k in row.nonzero()[0]) for row in given], sure.tolist()
         else:
-            ids = states[0].acts.take(rows)
-            acts, confidence = [names[act] for act in ids.tolist()], states[0].belief[np.arange(len(ids)), ids]
+            ids = states[0].acts.take(rows).tolist()
+            acts = [names[act] for act in ids]
+            confidence = list(map(states[0].belief.item, range(len(ids)), ids))
         skipped = (self._heard[row].is_skipped for row in rows.tolist())
-        return [(None, 0.0) if skip else (act or None, p) for act, p, skip in zip(acts, confidence.tolist(), skipped)]
+        return [(None, 0.0) if skip else (act or None, p) for act, p, skip in zip(acts, confidence, skipped)]
 
     def _revise(self, n_rows: int) -> list[Revision]:
         revisions = []

@@ -131,15 +131,16 @@ class ListRunner(Runner):
         assert state.past is not None
         n_closed, recalled, rules = len(state.past), state.past.item, self._rules
         read = [(state.reader(*reader).sources[n_closed:, 0] - n_closed).tolist() for reader in self._readers]
-        sets = np.bincount(patterns, 1 << at, self._matcher.n_patterns).astype(np.intp).take(self._matcher.patterns)
+        sets = np.bincount(patterns, 1 << at, self._matcher.n_patterns).astype(np.int16).take(self._matcher.patterns)
         live, before, rows_in = (sets > 0).nonzero()[0], state.acts[n_closed:].tolist(), _rows_in(len(state.rows))
         turns = zip(live.tolist(), sets.take(live).tolist(), self._sources.take(live).tolist())
-        having_before, closing, deciders = [0] * (len(state.names) + 2) + [-1], state.rows[:1], []
+        having_before, closing = [0] * (len(state.names) + 2) + [-1], state.rows[:1]
+        deciders: list[list[int]] = []
         for row, act in enumerate(before[:-1]):
             having_before[act] |= 1 << row
         for m, (first, last) in enumerate(pairwise(live.searchsorted(self._bounds).tolist())):
             acts, having, decider = before.copy(), having_before.copy(), [-1] * len(state.rows)
-            if m:
+            if m and deciders[-1][0] >= 0:
                 state.changes.append(Change(first_step + m - 1 + self._bounds[m], closing, acts[0]))
             for r, matched, source in islice(turns, last - first):
                 if not (matched := matched & having[source]):
