@@ -36,6 +36,13 @@ def test_a_folder_is_tagged_as_it_is_locally(cluster, command, scheduling, tmp_p
     assert len(local) == 3 and local == remote
 
 
+def test_explanations_equal_local_ones(cluster, command, scheduling, monkeypatch):
+    monkeypatch.setattr("dialact.model.explain._IN_ORDER", 50)
+    local = command("explain", scheduling / "train.csv")
+    assert local[1].count("=>") == 244
+    assert command("explain", scheduling / "train.csv", "--scheduler", cluster.scheduler_address) == local
+
+
 def test_a_worker_killed_midway_changes_nothing(cluster):
     talk, killed = oracles.random_dialogues(0, 60, 60), []
 
