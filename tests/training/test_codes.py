@@ -125,6 +125,15 @@ def test_the_threshold_is_near_the_best_for_f1():
     assert f1_score(truth, chances >= best_thresholds(chances, truth)) > best - 0.005
 
 
+@pytest.mark.parametrize("method", ["weighted", "list"])
+def test_a_code_that_the_words_do_not_show_is_not_given_to_most_lines(method):
+    lines = talk(0, 20)
+    is_marked = pl.Series(np.random.default_rng(1).random(len(lines)) < 0.15) & (lines["act"] != "(none)")
+    lines = lines.with_columns(act=pl.when(is_marked).then(pl.col("act") + "; gesture").otherwise("act"))
+    given = sets(dialact.train(lines, method=method).predict(talk(1)).labels)
+    assert np.mean(["gesture" in codes for codes in given]) < 0.3
+
+
 def test_max_weights_is_shared_among_the_codes():
     model, new = dialact.train(talk(0), max_weights=6), talk(1, 4)
     assert model.n_weights == 6

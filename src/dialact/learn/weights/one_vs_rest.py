@@ -20,6 +20,7 @@ _SMOOTHING = 0.7
 _AGAINST = 0.4
 """How fast evidence against a code is learned, beside evidence for it."""
 _SMALLEST_WEIGHT = 0.03
+_LEAST_LIFT = 1.5
 _MAX_STEPS, _JUDGED = 400_000, 3_000
 _REFIT_RATE, _REFIT_L1, _GAIN_GIVEN_UP = 2, 1.0, 0.04
 
@@ -153,8 +154,10 @@ def calibrated_loss(scores: Floats, truth: Bools) -> float:
 def best_thresholds(chances: Floats, truth: Bools) -> Floats:
     """For calibrated chances, F1 is highest at half of the best F1 (Lipton, Elkan and Naryanaswamy 2014).
 
-    That is far steadier than the threshold which happened to do best.
+    That is far steadier than the threshold which happened to do best. But a model that knows nothing of a code gets
+    its best F1 by giving it to every line, so a chance under a half must also have `_LEAST_LIFT` times the prior odds.
     """
     hits = np.take_along_axis(truth, (-chances).argsort(0, kind="stable"), 0).cumsum(0)
     best = (2 * hits / (np.arange(1, len(hits) + 1)[:, None] + hits[-1])).max(0)
-    return np.where(hits[-1] > 1, np.maximum(best / 2, 0.05), 0.5).round(3)
+    least = _LEAST_LIFT * hits[-1] / (len(hits) + (_LEAST_LIFT - 1) * hits[-1])
+    return np.where(hits[-1] > 1, np.maximum(best / 2, least).clip(0.05, 0.5), 0.5).round(3)
