@@ -134,6 +134,13 @@ def test_a_code_that_the_words_do_not_show_is_not_given_to_most_lines(method):
     assert np.mean(["gesture" in codes for codes in given]) < 0.3
 
 
+@pytest.mark.parametrize("method", ["weighted", "list", "committee"])
+def test_a_dozen_coded_lines_do_not_give_a_rare_code_to_every_line(method):
+    lines = talk(0, 1).with_columns(act=pl.Series(["need; offer", "praise", *["need", "offer"] * 5]))
+    given = sets(dialact.train(lines, method=method).predict(talk(1)).labels)
+    assert np.mean(["praise" in codes for codes in given]) < 0.2
+
+
 def test_max_weights_is_shared_among_the_codes():
     model, new = dialact.train(talk(0), max_weights=6), talk(1, 4)
     assert model.n_weights == 6

@@ -141,10 +141,10 @@ def listed_code(prepared: Preparation, code: str) -> tuple[Rulebook, Floats]:
     """A list seeks the fewest errors, which misses a rare code. So held-out confidences set its threshold too."""
     frame, book, folds = prepared.data.frame, _listed(prepared, code, np.empty(0, np.intp)), _folds(prepared)
     chances = np.zeros(len(frame))
-    if not folds:
-        return replace(book, stages=(*book.stages, Threshold(0.5))), chances
     folds = [held[prepared.data.is_human[held]] for held in folds]
     others = [_listed(prepared, code, held, fold) for fold, held in enumerate(folds)]
+    if not folds:  # Its own lines must do. Uncalibrated, a list with so few counts has about even odds for any code.
+        folds, others = [(prepared.data.gold >= 0).nonzero()[0]], [book]
     scores = np.concatenate([logit(m.run(m.frame_for(frame)).belief[held, 1:]) for m, held in zip(others, folds)])
     truth = prepared.data.targets([code])[np.concatenate(folds)] > 0.5
     slope, shift = (round(float(numbers[0]), 3) for numbers in platt(scores, truth))
