@@ -202,13 +202,14 @@ def feature_jobs(corpora: Path, scratch: Path, n_rows: int, has_encoder: bool) -
     )
 
 
+def over_http(model: Path, route: str, spoken: pl.DataFrame) -> float:
+    body = json.dumps({"utterances": spoken.to_dicts()}).encode()
+    with server(model, "serve") as (_, port):
+        return timed(partial(Client(port).send, "POST", route, body), 3)[0]
+
+
 def features(corpora: Path, scratch: Path, has_encoder: bool = False) -> None:
     """The encoder's vectors are kept within a process, so only its command's time includes making them."""
-
-    def over_http(model: Path, route: str, n_rows: int) -> float:
-        body = json.dumps({"utterances": spoken.head(n_rows).to_dicts()}).encode()
-        with server(model, "serve") as (_, port):
-            return timed(partial(Client(port).send, "POST", route, body), 2)[0]
 
     def rows(n_rows: int) -> Iterator[list[object]]:
         (folder := scratch / str(n_rows)).mkdir()
@@ -216,7 +217,7 @@ def features(corpora: Path, scratch: Path, has_encoder: bool = False) -> None:
             seconds, megabytes = run([*DIALACT, *job.command])
             times = {"command": seconds, "Python": timed(job.call, 2 if job.is_plain or seconds < 2 else 1)[0]}
             if job.request and (n_rows <= MAX_EXPLAINED or job.request[1] != "/explain"):
-                times["HTTP"] = over_http(*job.request, n_rows)
+                times["HTTP"] = over_http(*job.request, spoken.head(n_rows))
             if job.is_plain:
                 plain, plain_times = job.name, times
             ratios = {route: times[route] / plain_times[route] for route in times}
@@ -236,7 +237,7 @@ def features(corpora: Path, scratch: Path, has_encoder: bool = False) -> None:
 
 def targets(corpora: Path, scratch: Path) -> None:
     def row(name: str, command: list[object], other: str = "", against: list[object] | None = None) -> list[object]:
-        seconds, plain = run([*DIALACT, *command])[0], against and run([*DIALACT, *against])[0]
+        seconds, plain = run([*DIALACT, *command], 2)[0], against and run([*DIALACT, *against], 2)[0]
         return [name, f"{seconds:.2f}", other, f"{plain:.2f}" if plain else "", seconds / plain if plain else ""]
 
     def rows() -> Iterator[list[object]]:
@@ -245,6 +246,9 @@ def targets(corpora: Path, scratch: Path) -> None:
             for name, path in (("10,000", usual), ("100,000", large)):
                 given = [path, "-m", scratch / method]
                 yield row(f"`explain`, {method}, {name}", ["explain", *given], "`tag`", ["tag", *given])
+            spoken = talk(corpora, MAX_EXPLAINED)["speaker", "text"]
+            own, plain = (over_http(scratch / method, route, spoken) for route in ("/explain", "/tag"))
+            yield [f"`POST /explain`, {method}, {len(spoken):,}", f"{own:.3f}", "`/tag`", f"{plain:.3f}", own / plain]
         yield row("`compare`, 10,000", ["compare", usual], "`--jobs 1`", ["compare", usual, "--jobs", 1])
         for verb, *more in (["counts"], ["report", "-m", scratch / "weighted", "-o", scratch / "r.html", "--force"]):
             name = f"`{verb}`, 200,000 one-line dialogues"

@@ -102,18 +102,22 @@ class Explanation(Displayed):
             codes={code: own.moved(places) for code, own in self.codes.items()},
         )
 
-    def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
-            "reasons": [reason.to_dict() for reason in self.reasons],
+    def summary(self) -> dict[str, Any]:
+        """`to_dict` without `reasons` and `codes`, which are most of it."""
+        decider = self.decider
+        return {name: value for name, value in vars(self).items() if name not in ("reasons", "codes")} | {
             "outcomes": [outcome.to_dict() for outcome in self.outcomes],
             "context": {str(row): text for row, text in self.context.items()},
             "evidence": [
-                item._asdict() | {"numbers": [*item.numbers], "spans": [*map(list, item.spans)]}
-                for item in self.evidence
+                {"about": about, "effect": effect, "numbers": [*numbers], "spans": [*map(list, spans)]}
+                for about, effect, numbers, spans in self.evidence
             ],
-            "codes": {code: own.to_dict() for code, own in self.codes.items()},
-            "decider": self.decider and self.decider.number,
+            "decider": decider and decider.number,
         }
+
+    def to_dict(self) -> dict[str, Any]:
+        reasons, codes = [reason.to_dict() for reason in self.reasons], self.codes.items()
+        return vars(self) | self.summary() | {"reasons": reasons, "codes": {code: own.to_dict() for code, own in codes}}
 
     def to_text(self, max_reasons: int | None = None) -> str:
         """Every rule; or with `max_reasons`, that many lines of evidence, and one member speaks for a committee."""

@@ -1,6 +1,7 @@
 """The service's routes."""
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
 from io import BytesIO
 from typing import Any
 
@@ -15,8 +16,9 @@ from starlette.middleware import Middleware
 from dialact import __version__
 from dialact.corpus import Corpus, codes_in
 from dialact.errors import suggest
+from dialact.memory import without_collecting
 from dialact.model import Model
-from dialact.model.explain import Explainer, Explanation
+from dialact.model.explain import Explainer, Explanation, Reason
 from dialact.rulebook.live import Revision
 from dialact.rulebook.uncoded_roles import SPEAKER
 from dialact.web.access import Access
@@ -92,20 +94,32 @@ def _tags(model: Model, request: messages.ToTag) -> bytes:
     return text.getvalue()
 
 
-def _explained(model: Model, explanation: Explanation) -> dict[str, Any]:
-    """The fields of `messages.Explained`."""
+class _Answers:
+    """Writes the JSON of `messages.Explained`. Rules are most of it, and recur, so each is encoded once."""
 
-    def verdict(fields: dict[str, Any]) -> dict[str, Any]:
-        return {name: fields[name] for name in _VERDICT}
+    def __init__(self, model: Model) -> None:
+        self._model, self._heads = model, dict[object, bytes]()
 
-    fields = explanation.to_dict()
-    return _with_codes(model, verdict(fields)) | {
-        "confidence": None if explanation.is_skipped else explanation.confidence,
-        "position": explanation.row,
-        "by_code": {code: verdict(own) for code, own in fields["codes"].items()},
-    }
+    def _reason(self, reason: Reason) -> bytes:
+        if (head := self._heads.get(key := (reason.number, reason.english, reason.before))) is None:
+            del (fields := reason.to_dict())["spans"], fields["effect"]
+            head = self._heads[key] = to_json(fields)[:-1]
+        spans = b",".join(map(b"[%d,%d,%d]".__mod__, reason.spans))
+        return b'%b,"spans":[%b],"effect":%b}' % (head, spans, to_json(reason.effect))
+
+    def _verdict(self, explanation: Explanation, **more: object) -> bytes:
+        """Without its closing brace."""
+        fields = to_json({name: value for name, value in explanation.summary().items() if name in _VERDICT} | more)
+        return b'%b,"reasons":[%b]' % (fields[:-1], b",".join(map(self._reason, explanation.reasons)))
+
+    def __call__(self, explanation: Explanation) -> bytes:
+        confidence = None if explanation.is_skipped else explanation.confidence
+        more = _with_codes(self._model, {"act": explanation.act, "confidence": confidence, "position": explanation.row})
+        by_code = (b"%b:%b}" % (to_json(code), self._verdict(own)) for code, own in explanation.codes.items())
+        return b'%b,"by_code":{%b}}' % (self._verdict(explanation, **more), b",".join(by_code))
 
 
+@without_collecting()
 def _explanations(model: Model, request: messages.ToExplain) -> bytes:
     """The JSON of `messages.Explanations`, made one at a time."""
     n = len(request.utterances)
@@ -117,8 +131,9 @@ def _explanations(model: Model, request: messages.ToExplain) -> bytes:
             raise Refusal(422, ("body", "positions", index), f"must be less than {n}, the number of utterances.")
     explainer, text = Explainer(model, model.read(_corpus(model, request.utterances)), positions), BytesIO()
     text.write(b'{"explanations":[')
+    answer = _Answers(model)
     for index, position in enumerate(positions):
-        text.write(b"," * (index > 0) + to_json(_explained(model, explainer.explain(position))))
+        text.write(b"," * (index > 0) + answer(explainer.explain(position)))
         if text.tell() > _MOST_EXPLAINED_BYTES:
             problem = f"would give more than {_MOST_EXPLAINED_BYTES >> 20} MiB of explanations. Ask for fewer."
             raise Refusal(422, ("body", "positions"), problem)
@@ -131,8 +146,10 @@ def service(model: Model, access: Access, max_live: int) -> FastAPI:
     # Innermost, so that only requests that passed the guards wait for a turn.
     app.user_middleware.append(Middleware(Admission, costly=("/tag", "/explain")))
     dialogues = LiveDialogues(model, max_live)
-    # The first call builds the model's tables, which no client should wait for.
+    # The first call builds the model's tables and loads SciPy, which no client should wait for.
+    import_module("scipy.sparse")
     model.live().add("")
+    _ = model.familiarity
 
     async def in_thread(work: Callable[[Model, Any], bytes], request: BaseModel) -> Response:
         return Response(await anyio.to_thread.run_sync(work, model, request), media_type="application/json")

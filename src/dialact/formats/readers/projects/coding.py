@@ -82,6 +82,8 @@ class Coverage:
         first, last = bisect_right(self.stops, begin), bisect_left(self.begins, stop) - 1
         if first > last or begin >= stop:
             return range(0)
+        if first == last:
+            return range(first, first + 1)
         shares = {i: min(stop, self.stops[i]) - max(begin, self.begins[i]) for i in (first, last)}
         slips = {i for i, n in shares.items() if self._is_slip(i, n, is_at_end=begin > self.begins[i])}
         if len(slips) > last - first:

@@ -16,7 +16,10 @@ _NOSCRIBE = re.compile(rf"{_STAMP}|{_PAUSE}|//(?P<guest>[^\s:/][^:/]{{0,30}}):|(
 
 def clock_seconds(time: str) -> float:
     parts = time.replace(",", ".").replace("-", ".").split(":")
-    return round(sum(float(part) * 60**place for place, part in enumerate(reversed(parts))), 6)
+    total = 0.0
+    for part in parts:
+        total = total * 60 + float(part)
+    return round(total, 6)
 
 
 def _time(mark: re.Match[str]) -> float | None:
