@@ -98,6 +98,14 @@ def test_repeats_in_a_row_are_dropped(spread):
     assert sorted(zip(rows[kept], keys[kept])) == sorted(set(zip(rows, keys))) and (np.diff(rows[kept]) >= 0).all()
 
 
+@pytest.mark.parametrize("keep_case", [False, True])
+def test_utterances_keep_their_own_tokens_past_line_breaks_and_changes_of_length(keep_case):
+    texts = ["one\ntwo\n", "", "\nİyi… cafe\u0301", "ΟΔΟΣ", "\u0301x\r\n\ny", "end"]
+    tokens = tokenise(texts, keep_case)
+    found = [[tokens.phrase(i, 1) for i in range(a, b)] for a, b in zip(tokens.starts, tokens.starts[1:])]
+    assert found == [list(split(text, keep_case)) for text in texts]
+
+
 @pytest.mark.parametrize(
     ("text", "mood", "subject", "verb"),
     [

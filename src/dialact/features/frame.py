@@ -159,8 +159,9 @@ class FeatureFrame:
         if not offset:
             return self.rows
         if (found := self._memo.get(offset)) is None:
-            found = self._memo[offset] = self.rows + offset
+            found = self.rows + offset
             found[(self.n_before if offset < 0 else self.n_after) < abs(offset)] = len(self.texts)
+            self._memo[offset] = found  # Only when it is whole, because threads share a frame.
         return found
 
     @cached_property
