@@ -141,7 +141,7 @@ def test_undo_after_a_lost_reply_touches_no_earlier_decision(page, short, arrive
         with page.expect_event("requestfailed"):
             press(page, "3")
         says(page, "does not answer")
-        page.unroute("**/api/decisions")  # A route that expires by itself may let its last request through.
+        page.unroute("**/api/decisions")
         assert decided(session)[1] == ("thank" if arrives else None)
         click(page, "Undo")
         says(page, "Undid line 2" if arrives else "never saved")
