@@ -27,8 +27,6 @@ def page(chromium):
     context = chromium.new_context(viewport=WIDE)
     context.set_default_timeout(15_000)
     opened, faults = context.new_page(), []
-    # Chromium takes a moment to start intercepting, and lets a request through meanwhile. So it starts before any page.
-    opened.route("**/no-such-address", lambda route: route.abort())
     opened.on("pageerror", lambda error: faults.append(str(error)))
     opened.on("dialog", lambda dialog: (faults.append(f"dialog: {dialog.message}"), dialog.dismiss()))
     yield opened

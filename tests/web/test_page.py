@@ -134,6 +134,8 @@ def test_the_finder_leaves_an_input_methods_keys_alone(page, short):
 
 @pytest.mark.parametrize("arrives", [True, False])
 def test_undo_after_a_lost_reply_touches_no_earlier_decision(page, short, arrives):
+    # Chromium takes a moment to start intercepting, and lets a request through meanwhile. So it starts before the page.
+    page.route("**/no-such-address", lambda route: route.abort())
     with shown(page, short) as session:
         press(page, "2")
         says(page, "Saved line 1")

@@ -79,7 +79,9 @@ def test_speakers_are_told_apart_and_a_long_turns_end_shows(page, tmp_path):
         expect(page.locator("#lines mark")).to_have_text("end")
         for size in (WIDE, NARROW):
             page.set_viewport_size(size)
+            drawn_before = page.query_selector(CURRENT)
             press(page, "j")
+            page.wait_for_function("line => !line.isConnected", arg=drawn_before)
             page.wait_for_selector("#why:not(.stale)")
             assert page.eval_on_selector_all(".speaker", "all => all.every(e => e.scrollWidth <= e.clientWidth)")
             assert is_in_view(page, "#lines mark") and is_in_view(page, f"{CURRENT} .speaker")
