@@ -6,7 +6,7 @@ import numpy as np
 
 from dialact.corpus import Bools, Ints
 from dialact.features.frame import REACH, Choices, FeatureFrame, Values
-from dialact.features.keys import key_table
+from dialact.features.keys import distinct, key_table
 from dialact.features.lexicon import Lexicon
 from dialact.features.registry import feature
 from dialact.features.tokens import Tokens
@@ -23,9 +23,7 @@ class _Occurrences:
     def __init__(self, frame: FeatureFrame, words: Tokens) -> None:
         self.frame = frame
         self.stride = 1 << (len(frame) + REACH).bit_length()
-        packed = self.pack(words)
-        packed.sort()
-        self.packed = np.concatenate((packed[:1], packed[1:][packed[1:] != packed[:-1]]))
+        self.packed = distinct(self.pack(words))
         self.rows = self.packed & (self.stride - 1)
 
     def pack(self, words: Tokens) -> Ints:
